@@ -1,0 +1,128 @@
+//! Arguments in, exit code out.
+
+mod inspect;
+mod rows;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+
+use crate::clock::Clock;
+use crate::home::{Context, Home};
+use crate::log::Log;
+use crate::warehouse::convert;
+use crate::words::Usage;
+use crate::{dfs, sqoop};
+
+/// A lab workbench for data ingestion: Sqoop, Flume, Avro, Parquet and SequenceFile, with no Hadoop.
+#[derive(Parser)]
+#[command(name = "ingestlab", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Option<Verb>,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb {
+    /// Sqoop's command line: import, export, job, merge, eval and the rest
+    #[command(disable_help_flag = true)]
+    Sqoop(Words),
+    /// The file commands: hdfs dfs -ls, -cat, -rm and the rest
+    #[command(visible_alias = "hadoop", disable_help_flag = true)]
+    Hdfs(Words),
+    /// Show a file's schema, rows and codec, and where its bytes go
+    Inspect(inspect::Inspect),
+    /// Print the rows of a file or a folder
+    Cat(rows::Cat),
+    /// Rewrite a file or a folder in another format
+    Convert(convert::Request),
+    /// Query landed files, warehouse tables and the sample database
+    Sql(rows::Sql),
+}
+
+/// A command line that another tool's rules apply to.
+#[derive(clap::Args)]
+struct Words {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    words: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Spelling {
+    Text,
+    Json,
+    Markdown,
+}
+
+/// Text is laid out for 80 columns, or for a terminal that is narrower.
+fn width() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| usize::from(width.0).clamp(40, 80))
+}
+
+/// Standard output, remembering whether its reader has gone.
+struct Stdout {
+    inner: io::Stdout,
+    is_closed: bool,
+}
+
+impl Stdout {
+    fn watch<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+        result.inspect_err(|error| self.is_closed |= error.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.inner.write(bytes);
+        self.watch(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let flushed = self.inner.flush();
+        self.watch(flushed)
+    }
+}
+
+pub fn main() -> ExitCode {
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::format::IS_DECODING.get() {
+            report_panic(panic);
+        }
+    }));
+    let (cli, mut out) = (Cli::parse(), Stdout { inner: io::stdout(), is_closed: false });
+    match run(cli, &mut out).and_then(|passed| Ok(out.flush().map(|()| passed)?)) {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
+        Err(_) if out.is_closed => ExitCode::SUCCESS,
+        Err(error) => {
+            let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
+            causes.dedup_by(|cause, outer| outer.contains(&*cause));
+            Log::default().info(format_args!("error: {}", causes.join(": ")));
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
+
+/// `false` is a check that was made and did not pass.
+fn run(cli: Cli, out: &mut dyn Write) -> Result<bool> {
+    let context = &Context { home: Home::open()?, clock: Clock::default(), log: Log::default() };
+    match cli.verb {
+        None => Ok(()),
+        // Sqoop exits with 1 for wrong usage too.
+        Some(Verb::Sqoop(Words { words })) => sqoop::run(context, &words, out)
+            .map(drop)
+            .map_err(|error| if error.is::<Usage>() { anyhow::anyhow!("{error:#}") } else { error }),
+        Some(Verb::Hdfs(Words { words })) => match words.split_first() {
+            Some((first, rest)) if first == "dfs" || first == "fs" => return dfs::run(context, rest, out),
+            Some((first, _)) if first == "--help" || first == "-h" => return dfs::run(context, &words, out),
+            _ => bail!(Usage("only the file commands are here, as in: ingestlab hdfs dfs -ls /".into())),
+        },
+        Some(Verb::Inspect(args)) => inspect::run(context, args, out),
+        Some(Verb::Cat(args)) => rows::cat(context, args, out),
+        Some(Verb::Convert(request)) => convert::run(context, &request).map(drop),
+        Some(Verb::Sql(args)) => rows::sql(context, args, out),
+    }
+    .map(|()| true)
+}

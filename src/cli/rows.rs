@@ -1,0 +1,185 @@
+//! `cat` and `sql`: rows to standard output, as they come.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use crate::column::{self, Cell, Column, Kind, View, flatten};
+use crate::format::text::{CsvOptions, Lines, TextOptions};
+use crate::format::{Dataset, ReadOptions, Scan};
+use crate::home::{Context, Side};
+use crate::report::Table;
+use crate::warehouse::sql::{self, RowSink};
+use crate::{sync, words};
+
+/// A table's columns are sized a page at a time, so that a long one still streams.
+const PAGE_ROWS: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum RowFormat {
+    Table,
+    Csv,
+    Jsonl,
+}
+
+#[derive(clap::Args)]
+pub struct Cat {
+    /// A file or a folder, local or hdfs:///
+    path: String,
+    /// Only these columns, in this order
+    #[arg(long, value_delimiter = ',')]
+    columns: Option<Vec<String>>,
+    /// Stop after this many rows
+    #[arg(long, short = 'n', value_name = "ROWS")]
+    limit: Option<usize>,
+    /// Read Avro with this schema (.avsc)
+    #[arg(long, value_name = "FILE")]
+    reader_schema: Option<String>,
+    #[arg(long, value_enum, default_value = "table")]
+    format: RowFormat,
+    #[command(flatten)]
+    csv: CsvOptions,
+}
+
+#[derive(clap::Args)]
+pub struct Sql {
+    #[arg(long, value_enum, default_value = "table")]
+    format: RowFormat,
+    #[command(flatten)]
+    request: sql::Request,
+}
+
+struct Printer<'a> {
+    format: RowFormat,
+    out: &'a mut dyn Write,
+    lines: Option<Lines>,
+    page: Table,
+    has_printed: bool,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(format: RowFormat, out: &'a mut dyn Write) -> Self {
+        Self { format, out, lines: None, page: Table::default(), has_printed: false, buffer: Vec::new() }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if !self.page.headers.is_empty() && !(self.has_printed && self.page.rows.is_empty()) {
+            self.out.write_all(self.page.text(None).as_bytes())?;
+            (self.page.rows, self.has_printed) = (Vec::new(), true);
+        }
+        Ok(self.out.write_all(&std::mem::take(&mut self.buffer))?)
+    }
+}
+
+impl RowSink for Printer<'_> {
+    fn start(&mut self, names: &[String]) -> Result<()> {
+        match self.format {
+            RowFormat::Table => {
+                self.page.headers = names.iter().map(|name| words::one_line(name, usize::MAX)).collect()
+            }
+            RowFormat::Csv if names.is_empty() => {}
+            RowFormat::Csv => {
+                self.lines = Some(Lines::delimited(
+                    names.iter().map(|name| Column::new(name, Kind::Text)).collect(),
+                    &TextOptions::csv(b','),
+                ))
+            }
+            RowFormat::Jsonl => {
+                self.lines = Some(Lines::json(&names.iter().map(String::as_str).collect::<Vec<_>>()))
+            }
+        }
+        self.lines.iter().try_for_each(|lines| lines.write_header(&mut self.buffer))
+    }
+
+    fn row(&mut self, cells: &[Cell]) -> Result<()> {
+        // Flume's events are bytes that are nearly always text, and a person wants to read them.
+        let readable = |cell: &Cell| match cell {
+            Cell::Bytes(bytes) => std::str::from_utf8(bytes)
+                .ok()
+                .filter(|text| !text.contains(char::is_control))
+                .map_or(format!("0x{cell}"), String::from),
+            _ => cell.to_string(),
+        };
+        match &self.lines {
+            Some(lines) => lines.write_row(cells.iter().copied(), &mut self.buffer)?,
+            None => {
+                self.page.rows.push(cells.iter().map(|cell| words::one_line(&readable(cell), 2000)).collect())
+            }
+        }
+        if self.page.rows.len() >= PAGE_ROWS || self.buffer.len() >= 1 << 16 { self.flush() } else { Ok(()) }
+    }
+}
+
+pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
+    let reader_schema =
+        cat.reader_schema.map(|file| context.home.read_text(&file, Side::Local)).transpose()?;
+    let options = ReadOptions {
+        csv: cat.csv,
+        reader_schema,
+        row_limit: cat.limit,
+        log: context.log,
+        ..ReadOptions::default()
+    };
+    let dataset = Dataset::open(&context.home, &context.home.existing(&cat.path, Side::Local)?, &options)?;
+    let (scan, mut printer, mut left) = (
+        Scan { columns: cat.columns, ..Scan::default() },
+        Printer::new(cat.format, out),
+        cat.limit.unwrap_or(usize::MAX),
+    );
+    printer.start(
+        &column::names(&*dataset.scanned_schema(&scan)?).into_iter().map(String::from).collect::<Vec<_>>(),
+    )?;
+    let mut all = dataset.read(&scan)?;
+    let batches = std::iter::from_fn(move || {
+        let batch = if left == 0 { None } else { all.next() };
+        batch.map(|batch| {
+            batch
+                .map(|batch| batch.slice(0, batch.num_rows().min(left)))
+                .inspect(|batch| left -= batch.num_rows())
+        })
+    });
+    if let Some(lines) = printer.lines.take() {
+        let spelt = sync::map_stream(sync::read_ahead(batches), |batch| {
+            let mut text = Vec::with_capacity(batch.get_array_memory_size().min(crate::limits::BATCH_BYTES));
+            lines.write_batch(&batch, &mut text).map(|()| text)
+        });
+        for text in spelt {
+            let text = text?;
+            printer.flush()?;
+            printer.out.write_all(&text)?;
+        }
+        return printer.flush();
+    }
+    for batch in batches {
+        let batch = flatten(&batch?)?;
+        let views = View::all(&batch)?;
+        (0..batch.num_rows())
+            .try_for_each(|row| printer.row(&views.iter().map(|view| view.get(row)).collect::<Vec<_>>()))?;
+    }
+    printer.flush()
+}
+
+pub fn sql(context: &Context, sql: Sql, out: &mut dyn Write) -> Result<()> {
+    let mut printer = Printer::new(sql.format, out);
+    let read = sql::run(context, &sql.request, &mut printer)?;
+    printer.flush()?;
+    out.flush()?;
+    if sql.request.stats {
+        let (data, footers) = (read.data_bytes.get(), read.footer_bytes.get());
+        context.log.info(format_args!(
+            "Read {}: {} of data and {} of Parquet footers",
+            words::count(data + footers, "byte"),
+            words::grouped(data),
+            words::grouped(footers)
+        ));
+        context.log.info(format_args!(
+            "Files: {} read, {} skipped. Row groups: {} read, {} skipped",
+            read.files_read.get(),
+            read.files_skipped.get(),
+            read.groups_read.get(),
+            read.groups_skipped.get()
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,298 @@
+//! PostgreSQL. A scan is a binary `COPY`, the cheapest way for the server to send rows:
+//!
+//! ```text
+//! header   11 bytes of signature, i32 flags, i32 length of an extension (none)
+//! row      i16 fields, and for each an i32 length (-1 for NULL) and the value in network order
+//! end      i16 -1
+//! ```
+//!
+//! Sqoop refuses types that JDBC has no class for (uuid, json, arrays). We import their text.
+
+use std::collections::HashMap;
+use std::io::{BufRead, Read, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use postgres::config::SslMode;
+use postgres::types::{Format, IsNull, ToSql, Type};
+use postgres::{Client, SimpleQueryMessage, Statement};
+
+use super::address::Server;
+use super::tls::Mode;
+use super::{BatchSink, Collector, Database, Engine, RowSink, numbered_columns};
+use crate::column::{Builder, Cell, Column, Kind, MICROS_A_DAY, Style, jdbc, parse};
+use crate::words;
+
+/// PostgreSQL counts from 2000-01-01.
+const EPOCH_DAYS: i32 = 10_957;
+const COPY_HEADER_BYTES: usize = 19;
+
+pub struct Postgres {
+    client: Client,
+    prepared: HashMap<String, Statement>,
+}
+
+fn plain(error: postgres::Error) -> anyhow::Error {
+    match error.as_db_error() {
+        Some(db) => anyhow!(
+            "PostgreSQL: {}",
+            words::join([Some(db.message()), db.detail(), db.where_()].into_iter().flatten(), "; ")
+        ),
+        None => anyhow::Error::from(error).context("the connection to PostgreSQL failed"),
+    }
+}
+
+fn from_stream(error: std::io::Error) -> anyhow::Error {
+    error.downcast::<postgres::Error>().map_or_else(Into::into, plain)
+}
+
+impl Postgres {
+    pub fn connect(server: &Server) -> Result<Self> {
+        let mut config = postgres::Config::new();
+        config
+            .host(&server.host)
+            .port(server.port)
+            .application_name("ingestlab")
+            .connect_timeout(Duration::from_secs(10));
+        config.ssl_mode(match server.tls.mode {
+            Mode::Off => SslMode::Disable,
+            Mode::Prefer => SslMode::Prefer,
+            _ => SslMode::Require,
+        });
+        server.user.iter().for_each(|user| _ = config.user(user));
+        server.password.iter().for_each(|password| _ = config.password(password));
+        config.dbname(server.database.as_deref().unwrap_or("postgres"));
+        let client = config
+            .connect(tokio_postgres_rustls::MakeRustlsConnect::new(server.tls.client_config()?))
+            .map_err(|error| {
+                match std::error::Error::source(&error)
+                    .filter(|_| error.to_string().starts_with("error connecting"))
+                {
+                    Some(cause) => server.unreachable(cause),
+                    None => plain(error),
+                }
+            })?;
+        let mut db = Self { client, prepared: HashMap::new() };
+        let mut settings = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET standard_conforming_strings = on; SET extra_float_digits = 3".to_string();
+        if let Some(schemas) = server.parameters.get("currentschema") {
+            settings +=
+                &format!("; SELECT set_config('search_path', {}, false)", Engine::Postgres.string(schemas));
+        }
+        db.client.batch_execute(&settings).map_err(plain)?;
+        Ok(db)
+    }
+}
+
+fn column(described: &postgres::Column) -> Column {
+    let modifier = described.type_modifier();
+    let (kind, code) = match *described.type_() {
+        Type::BOOL => (Kind::Bool, jdbc::BIT),
+        Type::INT2 => (Kind::Int, jdbc::SMALLINT),
+        Type::INT4 => (Kind::Int, jdbc::INTEGER),
+        Type::INT8 => (Kind::Long, jdbc::BIGINT),
+        Type::FLOAT4 => (Kind::Float, jdbc::REAL),
+        Type::FLOAT8 => (Kind::Double, jdbc::DOUBLE),
+        Type::NUMERIC => {
+            (Kind::decimal(((modifier - 4) >> 16).into(), ((modifier - 4) & 0xffff).into()), jdbc::NUMERIC)
+        }
+        Type::BPCHAR => (Kind::Text, jdbc::CHAR),
+        Type::TEXT | Type::VARCHAR | Type::NAME => (Kind::Text, jdbc::VARCHAR),
+        Type::BYTEA => (Kind::Bytes, jdbc::BINARY),
+        Type::DATE => (Kind::Date, jdbc::DATE),
+        Type::TIME => (Kind::Time, jdbc::TIME),
+        Type::TIMESTAMP | Type::TIMESTAMPTZ => (Kind::Timestamp, jdbc::TIMESTAMP),
+        _ => (Kind::Text, jdbc::OTHER),
+    };
+    let size = match code {
+        jdbc::TIME | jdbc::TIMESTAMP => modifier,
+        jdbc::CHAR | jdbc::VARCHAR => modifier - 4,
+        _ => -1,
+    };
+    Column { name: described.name().to_string(), kind, jdbc: code, size: size.try_into().ok() }
+}
+
+/// Pushes the row at the front of `bytes` if all of it is there, and gives its length.
+#[inline]
+fn take_row(
+    bytes: &[u8],
+    collector: &mut Collector,
+    fields: &mut Vec<Option<(usize, usize)>>,
+) -> Result<Option<usize>> {
+    let mut at = 2;
+    fields.clear();
+    for _ in collector.columns {
+        let Some(length) = bytes.get(at..).and_then(|rest| rest.first_chunk()) else { return Ok(None) };
+        let length = usize::try_from(i32::from_be_bytes(*length)).ok();
+        fields.push(length.map(|length| (at + 4, at + 4 + length)));
+        at += 4 + length.unwrap_or(0);
+    }
+    if at > bytes.len() {
+        return Ok(None);
+    }
+    collector.row(|index, builder| match fields[index] {
+        Some((start, end)) => push_value(&bytes[start..end], builder),
+        None => builder.push(Cell::Null),
+    })?;
+    Ok(Some(at))
+}
+
+#[inline(always)]
+fn push_value(bytes: &[u8], builder: &mut Builder) -> Result<()> {
+    const INFINITE: &str = "'infinity' is not a point in time";
+    let long = || bytes.try_into().map(i64::from_be_bytes);
+    let int = || bytes.try_into().map(i32::from_be_bytes);
+    match builder.kind() {
+        Kind::Number | Kind::Text | Kind::Json | Kind::Bytes => builder.push_bytes(bytes),
+        Kind::Bool => builder.push(Cell::Bool(bytes == [1])),
+        Kind::Int | Kind::Long => builder.push(Cell::Int(match bytes.len() {
+            2 => i16::from_be_bytes([bytes[0], bytes[1]]).into(),
+            4 => int()?.into(),
+            _ => long()?,
+        })),
+        Kind::Float => builder.push(Cell::Float(f32::from_bits(int()? as u32))),
+        Kind::Double => builder.push(Cell::Double(f64::from_bits(long()? as u64))),
+        Kind::Decimal(_, scale) => {
+            builder.push(Cell::Decimal(numeric(bytes, scale).context("a decimal is NaN or infinite")?, scale))
+        }
+        Kind::Date => builder.push(Cell::Date(
+            Some(int()?)
+                .filter(|days| *days != i32::MIN)
+                .and_then(|days| days.checked_add(EPOCH_DAYS))
+                .context(INFINITE)?,
+        )),
+        Kind::Time => builder.push(Cell::Time(
+            Some(long()?)
+                .filter(|micros| *micros < MICROS_A_DAY)
+                .context("'24:00:00' is not a time of day")?,
+        )),
+        Kind::Timestamp => {
+            let micros = Some(long()?)
+                .filter(|micros| *micros != i64::MIN)
+                .and_then(|micros| micros.checked_add(i64::from(EPOCH_DAYS) * MICROS_A_DAY));
+            builder.push(Cell::Timestamp(micros.context(INFINITE)?))
+        }
+    }
+}
+
+/// i16 count, i16 weight, u16 sign, u16 scale, then digits in base 10,000, the first times 10,000^weight.
+fn numeric(bytes: &[u8], scale: i8) -> Option<i128> {
+    let mut words = bytes.chunks_exact(2).map(|pair| i16::from_be_bytes([pair[0], pair[1]]));
+    let (_, weight, sign, _) = (words.next()?, words.next()?, words.next()?, words.next()?);
+    let mut total = 0i128;
+    for (index, digit) in words.enumerate() {
+        let places = i8::try_from(4 * (index as i32 - i32::from(weight))).ok()?;
+        total = total.checked_add(parse::rescale(digit.into(), places, scale)?)?;
+    }
+    match sign {
+        0 => Some(total),
+        0x4000 => Some(-total),
+        _ => None,
+    }
+}
+
+/// A value sent as text, which the server parses as whatever type its column has.
+#[derive(Debug)]
+struct AsText<'a>(Cell<'a>);
+
+impl ToSql for AsText<'_> {
+    fn to_sql(
+        &self,
+        _: &Type,
+        out: &mut bytes::BytesMut,
+    ) -> Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
+        if let Cell::Bytes(_) = self.0 {
+            out.extend_from_slice(b"\\x");
+        }
+        out.extend_from_slice(self.0.text(Style::Plain).as_bytes());
+        Ok(if self.0 == Cell::Null { IsNull::Yes } else { IsNull::No })
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    fn encode_format(&self, _: &Type) -> Format {
+        Format::Text
+    }
+
+    postgres::types::to_sql_checked!();
+}
+
+impl Database for Postgres {
+    fn describe(&mut self, query: &str) -> Result<Vec<Column>> {
+        Ok(self.client.prepare(query).map_err(plain)?.columns().iter().map(column).collect())
+    }
+
+    fn scan(&mut self, query: &str, columns: &[Column], sink: BatchSink) -> Result<()> {
+        let select = |(index, column): (usize, &Column)| match (column.kind, column.jdbc) {
+            // A cast would strip the padding of CHAR(n).
+            (Kind::Text, jdbc::CHAR) => format!("c{index}"),
+            (Kind::Text | Kind::Number, _) => format!("c{index}::text"),
+            _ => format!("c{index}"),
+        };
+        let (selected, names) =
+            (words::join(columns.iter().enumerate().map(select), ", "), numbered_columns(columns.len()));
+        let copy = format!(
+            "COPY (SELECT {selected} FROM ({query}\n) AS scanned({names})) TO STDOUT (FORMAT binary)"
+        );
+        let mut stream = self.client.copy_out(&copy).map_err(plain)?;
+        stream.read_exact(&mut [0; COPY_HEADER_BYTES]).map_err(from_stream)?;
+        let (mut collector, mut fields) = (Collector::new(columns, sink), Vec::new());
+        // The server sends each row as one message, and the stream hands over a message at a time.
+        loop {
+            let bytes = stream.fill_buf().map_err(from_stream)?;
+            let length = match bytes {
+                [] => return collector.flush(),
+                [0xff, 0xff] => 2,
+                _ => {
+                    take_row(bytes, &mut collector, &mut fields)?.context("the server sent part of a row")?
+                }
+            };
+            stream.consume(length);
+        }
+    }
+
+    fn run(&mut self, statement: &str, sink: RowSink) -> Result<u64> {
+        let mut changed = 0;
+        for message in self.client.simple_query(statement).map_err(plain)? {
+            match message {
+                SimpleQueryMessage::Row(row) => {
+                    sink((0..row.len()).map(|index| row.get(index).map(String::from)).collect())?
+                }
+                SimpleQueryMessage::CommandComplete(rows) => changed += rows,
+                _ => {}
+            }
+        }
+        Ok(changed)
+    }
+
+    fn write(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
+        if !self.prepared.contains_key(statement) {
+            self.prepared.insert(statement.to_string(), self.client.prepare(statement).map_err(plain)?);
+        }
+        let values: Vec<_> = values.iter().copied().map(AsText).collect();
+        self.client
+            .execute(&self.prepared[statement], &values.iter().map(|value| value as _).collect::<Vec<_>>())
+            .map_err(plain)
+    }
+
+    fn copy_out(&mut self, statement: &str) -> Result<Box<dyn Read + '_>> {
+        Ok(Box::new(self.client.copy_out(statement).map_err(plain)?))
+    }
+
+    fn copy_in(
+        &mut self,
+        statement: &str,
+        fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
+    ) -> Result<u64> {
+        let mut stream = self.client.copy_in(statement).map_err(plain)?;
+        match fill(&mut stream) {
+            Ok(()) => stream.finish().map_err(plain),
+            // The server stops listening once it has rejected a row, and only finishing tells us why.
+            Err(error) if error.chain().count() <= 2 && error.is::<std::io::Error>() => {
+                Err(stream.finish().err().map_or(error, plain))
+            }
+            Err(error) => bail!(error),
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The header and the blocks of an Avro file, without looking inside the rows.
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use crate::clock::Marker;
+use crate::format::hadoop::{read_array, read_bytes};
+use crate::format::meter::Metered;
+use crate::format::{Codec, Meter};
+use crate::limits;
+
+pub fn write_long(value: i64, out: &mut Vec<u8>) {
+    let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
+    while zigzag >= 0x80 {
+        out.push(zigzag as u8 | 0x80);
+        zigzag >>= 7;
+    }
+    out.push(zigzag as u8);
+}
+
+pub fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
+    write_long(bytes.len() as i64, out);
+    out.extend_from_slice(bytes);
+}
+
+fn read_long(input: &mut impl Read) -> Result<i64> {
+    let mut zigzag = 0u64;
+    for shift in (0..64).step_by(7) {
+        let [byte] = read_array(input)?;
+        zigzag |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64));
+        }
+    }
+    bail!("a number does not end: the file is damaged")
+}
+
+fn read_sized(input: &mut impl Read, what: &str) -> Result<Vec<u8>> {
+    let length = read_long(input)?;
+    read_bytes(input, length, what)
+}
+
+#[derive(Clone)]
+pub struct Header {
+    pub schema: String,
+    pub codec: apache_avro::Codec,
+    pub marker: Marker,
+}
+
+impl Header {
+    pub fn new(schema: &str, codec: Codec, marker: Marker) -> Self {
+        let codec = match codec {
+            Codec::None => apache_avro::Codec::Null,
+            Codec::Gzip | Codec::Deflate => apache_avro::Codec::Deflate(Default::default()),
+            Codec::Bzip2 => apache_avro::Codec::Bzip2(Default::default()),
+            Codec::Snappy => apache_avro::Codec::Snappy,
+            Codec::Zstd => apache_avro::Codec::Zstandard(Default::default()),
+        };
+        Self { schema: schema.to_string(), codec, marker }
+    }
+
+    pub fn codec_name(&self) -> &'static str {
+        self.codec.into()
+    }
+
+    /// Like Java's writer, names the codec only if there is one.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let entries = [("avro.schema", self.schema.as_str()), ("avro.codec", self.codec_name())];
+        let entries = &entries[..if self.codec == apache_avro::Codec::Null { 1 } else { 2 }];
+        out.extend_from_slice(b"Obj\x01");
+        write_long(entries.len() as i64, out);
+        entries
+            .iter()
+            .flat_map(|(key, value)| [key, value])
+            .for_each(|text| write_bytes(text.as_bytes(), out));
+        write_long(0, out);
+        out.extend_from_slice(&self.marker);
+    }
+
+    /// Appends a block of encoded rows, and empties `rows`.
+    pub fn write_block(&self, count: usize, rows: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<()> {
+        self.codec.compress(rows)?;
+        write_long(count as i64, out);
+        write_bytes(rows, out);
+        out.extend_from_slice(&self.marker);
+        rows.clear();
+        Ok(())
+    }
+}
+
+pub struct Block {
+    pub rows: usize,
+    /// Still compressed.
+    pub bytes: Vec<u8>,
+}
+
+pub struct Blocks {
+    pub header: Header,
+    pub input: Metered,
+}
+
+impl Blocks {
+    pub fn open(path: &Path, meter: &Meter) -> Result<Self> {
+        let mut input = Metered::open(path, meter)?;
+        read_array::<4>(&mut input)?;
+        let (mut schema, mut codec) = (None, apache_avro::Codec::Null);
+        while let Some(entries) = Some(read_long(&mut input)?).filter(|entries| *entries != 0) {
+            if entries < 0 {
+                read_long(&mut input)?;
+            }
+            for _ in 0..entries.unsigned_abs() {
+                let (key, value) =
+                    (read_sized(&mut input, "a header key")?, read_sized(&mut input, "a header value")?);
+                let value = String::from_utf8_lossy(&value);
+                match &key[..] {
+                    b"avro.schema" => schema = Some(value.into_owned()),
+                    b"avro.codec" => {
+                        codec = value.parse().map_err(|_| anyhow!("the codec {value} is not supported"))?
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let header = Header {
+            schema: schema.context("its header holds no schema")?,
+            codec,
+            marker: read_array(&mut input)?,
+        };
+        Ok(Self { header, input })
+    }
+
+    pub fn next(&mut self) -> Result<Option<Block>> {
+        if self.input.is_at_end()? {
+            return Ok(None);
+        }
+        let start = self.input.position;
+        let mut read = || {
+            let rows = read_long(&mut self.input)?;
+            ensure!(
+                (0..=limits::BLOCK_BYTES as i64).contains(&rows),
+                "it claims {rows} rows: the file is damaged"
+            );
+            let bytes = read_sized(&mut self.input, "it")?;
+            ensure!(
+                read_array(&mut self.input)? == self.header.marker,
+                "it does not end with the sync marker: the file is damaged"
+            );
+            Ok(Some(Block { rows: rows as usize, bytes }))
+        };
+        read().with_context(|| format!("the block at byte {start}"))
+    }
+}

@@ -1,0 +1,176 @@
+//! Writes batches as Avro rows.
+
+use std::fs::File;
+use std::io::Write;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use arrow::array::{ArrayRef, AsArray, RecordBatch};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef, TimeUnit};
+use arrow_avro::writer::format::AvroBinaryFormat;
+use arrow_avro::writer::{EncodedRows, Encoder, WriterBuilder};
+
+use super::container::Header;
+use super::read::arrow_schema;
+use super::schema::{AvroForm, native_schema, sqoop_schema};
+use crate::column::{self, Builder, Kind, MICROS_A_DAY, View, flat_field, flatten, replace_columns};
+use crate::format::{WriteOptions, Writer};
+
+/// Java's writer ends a block once it is this long.
+const BLOCK_BYTES: usize = 64_000;
+
+struct RowEncoder {
+    encoder: Encoder,
+    /// The columns as the Avro schema has them.
+    stored: SchemaRef,
+    /// Where each is in the caller's batches.
+    sources: Vec<usize>,
+    json: String,
+}
+
+impl RowEncoder {
+    fn new(schema: &Schema, form: &AvroForm) -> Result<Self> {
+        let mut sources: Vec<usize> = (0..schema.fields().len()).collect();
+        let (json, mut fields): (String, Vec<Field>) = match form {
+            AvroForm::Native => {
+                let is_direct = |field: &Field| {
+                    field.data_type().is_nested()
+                        || matches!(field.data_type(), DataType::Timestamp(TimeUnit::Nanosecond, _))
+                };
+                let fields: Vec<_> = schema
+                    .fields()
+                    .iter()
+                    .map(|field| if is_direct(field) { field.as_ref().clone() } else { flat_field(field) })
+                    .collect();
+                (native_schema(&Schema::new(fields.clone()))?, fields)
+            }
+            AvroForm::Sqoop { table, columns, has_logical_decimals } => {
+                (sqoop_schema(table.as_deref(), columns, *has_logical_decimals), Vec::new())
+            }
+            AvroForm::Given(json) => (
+                serde_json::from_str::<serde_json::Value>(json)
+                    .context("the Avro schema is not JSON")?
+                    .to_string(),
+                Vec::new(),
+            ),
+        };
+        let declared = arrow_schema(&json, None)?;
+        if fields.is_empty() {
+            fields = declared.fields().iter().map(|field| field.as_ref().clone()).collect();
+        }
+        if let AvroForm::Given(_) = form {
+            let names = column::names(schema);
+            sources = fields
+                .iter()
+                .map(|field| column::find(&names, field.name(), "the Avro schema"))
+                .collect::<Result<_>>()?;
+        }
+        let renamed = fields
+            .into_iter()
+            .zip(declared.fields())
+            .map(|(field, declared)| field.with_name(declared.name()));
+        let stored = Schema::new(renamed.collect::<Vec<_>>())
+            .with_metadata([("avro.schema".to_string(), json.clone())].into());
+        let encoder = WriterBuilder::new(stored.clone())
+            .build_encoder::<AvroBinaryFormat>()
+            .context("Avro cannot hold these columns")?;
+        Ok(Self { encoder, stored: Arc::new(stored), sources, json })
+    }
+
+    fn encode(&mut self, batch: &RecordBatch) -> Result<EncodedRows> {
+        let batch = batch.project(&self.sources)?;
+        let stored = replace_columns(&batch, self.stored.clone(), |index, array| {
+            let field = self.stored.field(index);
+            ensure!(
+                field.is_nullable() || array.null_count() == 0,
+                "it holds NULL, which the Avro schema does not allow"
+            );
+            if array.data_type() == field.data_type() {
+                Ok(array.clone())
+            } else {
+                store(&flatten(&batch.project(&[index])?)?, field)
+            }
+        })?;
+        self.encoder.encode(&stored)?;
+        Ok(self.encoder.flush())
+    }
+}
+
+/// Converts a one-column batch to the type that the schema stores it as.
+fn store(column: &RecordBatch, field: &Field) -> Result<ArrayRef> {
+    let array = column.column(0);
+    let kind = Kind::of(&flat_field(field)).unwrap_or(Kind::Text);
+    match (array.data_type(), kind) {
+        (DataType::Date32 | DataType::Time64(_) | DataType::Timestamp(..), Kind::Long) => {
+            let (is_date, numbers) = (*array.data_type() == DataType::Date32, cast(array, &DataType::Int64)?);
+            let millis = |value: i64| if is_date { value * (MICROS_A_DAY / 1000) } else { value / 1000 };
+            let numbers = numbers.as_primitive::<Int64Type>();
+            ensure!(
+                is_date || numbers.iter().flatten().all(|micros| micros % 1000 == 0),
+                "a value has microseconds, which its declared type does not allow"
+            );
+            Ok(Arc::new(numbers.unary::<_, Int64Type>(millis)))
+        }
+        (DataType::Timestamp(..), Kind::Timestamp) => Ok(cast(array, field.data_type())?),
+        _ => Ok(cast(
+            &Builder::convert(&View::column(column, 0)?, column.num_rows(), kind)?,
+            field.data_type(),
+        )?),
+    }
+}
+
+/// Each row's bytes, as they would stand in a block.
+pub fn encode_rows(batch: &RecordBatch, form: &AvroForm) -> Result<Vec<Vec<u8>>> {
+    Ok(RowEncoder::new(batch.schema_ref(), form)?.encode(batch)?.iter().map(Vec::from).collect())
+}
+
+pub struct AvroWriter {
+    file: File,
+    rows: RowEncoder,
+    header: Header,
+    block: Vec<u8>,
+    block_rows: usize,
+    out: Vec<u8>,
+}
+
+impl AvroWriter {
+    pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
+        let rows = RowEncoder::new(schema, &options.avro)?;
+        let (header, mut out) =
+            (Header::new(&rows.json, options.codec.unwrap_or_default(), options.marker), Vec::new());
+        header.write(&mut out);
+        Ok(Self { file, rows, header, block: Vec::new(), block_rows: 0, out })
+    }
+
+    fn end_block(&mut self) -> Result<()> {
+        self.header.write_block(std::mem::take(&mut self.block_rows), &mut self.block, &mut self.out)
+    }
+}
+
+impl Writer for AvroWriter {
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let encoded = self.rows.encode(batch)?;
+        let (offsets, mut first) = (encoded.offsets(), 0);
+        while first < encoded.len() {
+            let room = offsets[first] + BLOCK_BYTES - self.block.len();
+            let end = offsets.partition_point(|offset| *offset < room).min(encoded.len());
+            self.block.extend_from_slice(&encoded.bytes()[offsets[first]..offsets[end]]);
+            self.block_rows += end - first;
+            first = end;
+            if self.block.len() >= BLOCK_BYTES {
+                self.end_block()?;
+            }
+        }
+        self.file.write_all(&self.out)?;
+        self.out.clear();
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        if self.block_rows > 0 {
+            self.end_block()?;
+        }
+        Ok(self.file.write_all(&self.out)?)
+    }
+}

@@ -1,0 +1,311 @@
+//! A file, or a folder of files, read as one table.
+//!
+//! Columns are matched by name, so files written before a column was added give NULL for it. Folders named
+//! `key=value` add a column, as in Hive. Names that start with `_` or a dot are passed over, and so are the
+//! `.tmp` files that a running agent has not finished.
+
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, new_null_array};
+use arrow::datatypes::{Field, Schema, SchemaRef};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
+use super::{Anatomy, Batches, Format, Layout, ReadOptions, Scan, Source, guarded, lob, until_error};
+use crate::column::{self, Builder, Cell, Kind, View, flat_field, flatten, parse};
+use crate::disk;
+use crate::home::{Home, Metastore, Place};
+
+const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
+/// The characters that Hive escapes in a partition folder's name, on any system.
+const ESCAPED: &AsciiSet = &CONTROLS
+    .add(b'"')
+    .add(b'#')
+    .add(b'%')
+    .add(b'\'')
+    .add(b'*')
+    .add(b'/')
+    .add(b':')
+    .add(b'=')
+    .add(b'?')
+    .add(b'\\')
+    .add(b'{')
+    .add(b'[')
+    .add(b']')
+    .add(b'^')
+    .add(b'<')
+    .add(b'>')
+    .add(b'|');
+
+/// `key=value`, escaped so that it is one folder whatever the value holds.
+pub fn partition_folder(key: &str, value: Option<&str>) -> Result<String> {
+    // Hive leaves other scripts as they are, where the library would escape them.
+    let escape = |text: &str| -> String {
+        text.chars()
+            .map(|c| {
+                if c.is_ascii() {
+                    utf8_percent_encode(&c.to_string(), ESCAPED).to_string()
+                } else {
+                    c.to_string()
+                }
+            })
+            .collect()
+    };
+    ensure!(
+        !matches!(value, Some("" | NULL_PARTITION)),
+        "{key} holds '{}', which a partition folder could not tell from NULL. Partition by another column",
+        value.unwrap_or_default()
+    );
+    ensure!(
+        !key.starts_with(['_', '.']),
+        "readers skip folders that start as {key} does. Partition by another column"
+    );
+    Ok(format!("{}={}", escape(key), value.map_or(NULL_PARTITION.to_string(), escape)))
+}
+
+pub struct Part {
+    pub place: Place,
+    pub format: Format,
+    pub layout: Option<Layout>,
+    source: Box<dyn Source>,
+    partition: Vec<(String, Option<String>)>,
+}
+
+impl Part {
+    pub fn schema(&self) -> SchemaRef {
+        self.source.schema()
+    }
+
+    pub fn anatomy(&self) -> Result<Anatomy> {
+        guarded(|| self.source.anatomy()).with_context(|| self.failure())
+    }
+
+    /// The file's own rows, in its own columns.
+    pub fn read(self: &Arc<Self>, scan: &Scan) -> Batches {
+        let (part, scan, mut batches) = (self.clone(), scan.clone(), None);
+        let failure = self.failure();
+        let batches = until_error(move || {
+            let batches = match &mut batches {
+                Some(batches) => batches,
+                None => batches.insert(lob::with_values(
+                    part.source.read(&scan)?,
+                    disk::parent(&part.place.path),
+                    &scan.meter,
+                )),
+            };
+            batches.next().transpose()
+        });
+        Box::new(batches.map(move |batch| batch.with_context(|| failure.clone())))
+    }
+
+    fn failure(&self) -> String {
+        format!("cannot read {}", self.place)
+    }
+
+    fn partition_value(&self, field: &Field, rows: usize) -> Result<Option<ArrayRef>> {
+        let Some((_, value)) = self.partition.iter().find(|(key, _)| key == field.name()) else {
+            return Ok(None);
+        };
+        let mut builder = Builder::new(Kind::of(field).unwrap_or(Kind::Text));
+        (0..rows).try_for_each(|_| builder.push(value.as_deref().map_or(Cell::Null, Cell::Text)))?;
+        builder.finish().map(Some)
+    }
+
+    /// Reshapes one of this file's batches to the table's columns.
+    fn conform(&self, batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+        let rows = batch.num_rows();
+        let column = |field: &Arc<Field>| match batch.schema_ref().index_of(field.name()) {
+            Ok(index) if batch.column(index).data_type() == field.data_type() => {
+                Ok(batch.column(index).clone())
+            }
+            Ok(index) => Builder::convert(
+                &View::column(&flatten(&batch.project(&[index])?)?, 0)?,
+                rows,
+                Kind::of(field).unwrap_or(Kind::Text),
+            )
+            .with_context(|| format!("{}, column {}", self.failure(), field.name())),
+            Err(_) => Ok(self
+                .partition_value(field, rows)?
+                .unwrap_or_else(|| new_null_array(field.data_type(), rows))),
+        };
+        let columns = schema.fields().iter().map(column).collect::<Result<_>>()?;
+        Ok(RecordBatch::try_new_with_options(
+            schema.clone(),
+            columns,
+            &RecordBatchOptions::new().with_row_count(Some(rows)),
+        )?)
+    }
+}
+
+pub struct Dataset {
+    pub schema: SchemaRef,
+    pub parts: Vec<Arc<Part>>,
+    pub partition_keys: Vec<String>,
+}
+
+impl Dataset {
+    pub fn open(home: &Home, place: &Place, options: &ReadOptions) -> Result<Self> {
+        let metastore = Metastore::if_present(home)?;
+        let mut parts = Vec::new();
+        for path in disk::data_files(&place.path)? {
+            let file = place.below(&path);
+            if path != place.path && disk::name(&path).ends_with(".tmp") {
+                options.log.note(format_args!("{file} is still being written, and is left out"));
+                continue;
+            }
+            let folders = disk::parent(&path).strip_prefix(&place.path).into_iter().flatten();
+            let partition = folders.filter_map(|folder| parse_partition(&folder.to_string_lossy())).collect();
+            let open = || {
+                let mut format = Format::of(&path)?;
+                let layout = match (&options.text_layout, &metastore, format) {
+                    (Some(given), _, Format::Text | Format::Jsonl) => Some(given.clone()),
+                    (_, Some(metastore), Format::Text | Format::Jsonl | Format::SequenceFile) => {
+                        Layout::find(metastore, &path)?
+                    }
+                    _ => None,
+                };
+                let layout = layout.or(options
+                    .fallback_layout
+                    .clone()
+                    .filter(|_| matches!(format, Format::Text | Format::Jsonl | Format::SequenceFile)));
+                if format == Format::Jsonl && layout.is_some() && !disk::name(&path).contains(".json") {
+                    format = Format::Text;
+                }
+                let source = super::open(&path, format, layout.clone(), options)?;
+                Ok(Part { place: file.clone(), format, layout, source, partition })
+            };
+            parts.push(Arc::new(guarded(open).with_context(|| format!("cannot read {file}"))?));
+        }
+        Self::of(parts)
+    }
+
+    fn of(parts: Vec<Arc<Part>>) -> Result<Self> {
+        let mut fields: Vec<Field> = Vec::new();
+        for part in &parts {
+            let schema = part.schema();
+            for (index, field) in schema.fields().iter().enumerate() {
+                ensure!(
+                    schema.index_of(field.name())? == index,
+                    "{} has two columns named {}",
+                    part.place,
+                    field.name()
+                );
+                match fields.iter_mut().find(|known| known.name() == field.name()) {
+                    Some(known) => {
+                        *known = widen(known, field)
+                            .with_context(|| format!("{} does not match the files before it", part.place))?
+                    }
+                    None => fields.push(field.as_ref().clone()),
+                }
+            }
+        }
+        let mut partition_keys: Vec<String> = Vec::new();
+        for (key, _) in parts.iter().flat_map(|part| &part.partition) {
+            if !fields.iter().any(|field| field.name() == key) {
+                let values = parts.iter().flat_map(|part| &part.partition).filter(|(other, _)| other == key);
+                fields.push(partition_kind(values.filter_map(|(_, value)| value.as_deref())).field(key));
+                partition_keys.push(key.clone());
+            }
+        }
+        let is_in_every_file =
+            |field: &Field| parts.iter().all(|part| part.schema().index_of(field.name()).is_ok());
+        let fields: Vec<_> = fields
+            .into_iter()
+            .map(|field| if is_in_every_file(&field) { field } else { field.with_nullable(true) })
+            .collect();
+        Ok(Self { schema: Arc::new(Schema::new(fields)), parts, partition_keys })
+    }
+
+    /// The columns of the batches that [`Dataset::read`] gives for this scan.
+    pub fn scanned_schema(&self, scan: &Scan) -> Result<SchemaRef> {
+        let Some(wanted) = &scan.columns else { return Ok(self.schema.clone()) };
+        let names = column::names(&self.schema);
+        let indices =
+            wanted.iter().map(|name| column::find(&names, name, "--columns")).collect::<Result<Vec<_>>>()?;
+        Ok(Arc::new(self.schema.project(&indices)?))
+    }
+
+    pub fn read(&self, scan: &Scan) -> Result<Batches> {
+        let schema = self.scanned_schema(scan)?;
+        let scan = Scan {
+            columns: Some(column::names(&schema).into_iter().map(String::from).collect()),
+            ..scan.clone()
+        };
+        let mut parts = Vec::new();
+        for part in &self.parts {
+            if self.may_match(part, &scan)? {
+                parts.push(part.clone())
+            } else {
+                scan.meter.files_skipped.add(1)
+            }
+        }
+        Ok(Box::new(parts.into_iter().flat_map(move |part| {
+            scan.meter.files_read.add(1);
+            let schema = schema.clone();
+            part.read(&scan).map(move |batch| part.conform(&batch?, &schema))
+        })))
+    }
+
+    /// Every row, as one flat batch. For what is known to be small.
+    pub fn collect(&self) -> Result<RecordBatch> {
+        let batches =
+            self.read(&Scan::default())?.map(|batch| flatten(&batch?)).collect::<Result<Vec<_>>>()?;
+        Ok(arrow::compute::concat_batches(&column::flat_schema(&self.schema), &batches)?)
+    }
+
+    fn may_match(&self, part: &Part, scan: &Scan) -> Result<bool> {
+        for filter in scan.filters.iter().filter(|filter| self.partition_keys.contains(&filter.column)) {
+            let field = self.schema.field_with_name(&filter.column)?;
+            if let (Some(array), Some(kind)) = (part.partition_value(field, 1)?, Kind::of(field)) {
+                let value = View::new(kind, &array).get(0);
+                if value == Cell::Null || !filter.may_match(value, value) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn parse_partition(folder: &str) -> Option<(String, Option<String>)> {
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let (key, value) = folder.split_once('=')?;
+    Some((decode(key), (value != NULL_PARTITION).then(|| decode(value))))
+}
+
+/// The type that gives every folder's value back as it is spelt.
+fn partition_kind<'a>(values: impl Iterator<Item = &'a str> + Clone) -> Kind {
+    let all = |read: fn(&str) -> Option<Cell<'static>>| {
+        values.clone().all(|text| read(text).is_some_and(|cell| cell.to_string() == text))
+    };
+    if all(|text| text.parse().ok().map(Cell::Int)) {
+        Kind::Long
+    } else if all(|text| parse::date(text).map(Cell::Date)) {
+        Kind::Date
+    } else {
+        Kind::Text
+    }
+}
+
+/// A type that holds the values of both fields.
+fn widen(known: &Field, other: &Field) -> Result<Field> {
+    if known.data_type() == other.data_type() {
+        return Ok(known.clone().with_nullable(known.is_nullable() || other.is_nullable()));
+    }
+    let kind = |field| Kind::of(&flat_field(field)).unwrap_or(Kind::Text);
+    let wide = match (kind(known), kind(other)) {
+        (first, second) if first == second => first,
+        (Kind::Int | Kind::Long, Kind::Int | Kind::Long) => Kind::Long,
+        (Kind::Date | Kind::Timestamp, Kind::Date | Kind::Timestamp) => Kind::Timestamp,
+        (Kind::Double, number) | (number, Kind::Double) if number.is_numeric() => Kind::Double,
+        (first, second) if first.is_numeric() && second.is_numeric() => Kind::Number,
+        (Kind::Text, _) | (_, Kind::Text) => Kind::Text,
+        (first, second) => bail!(
+            "column {} is {} there and {} before. Read the files separately",
+            known.name(),
+            second.sql_name(),
+            first.sql_name()
+        ),
+    };
+    Ok(wide.field(known.name()))
+}

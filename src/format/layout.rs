@@ -1,0 +1,55 @@
+//! What a text file or a Sqoop SequenceFile cannot say about itself: its columns and delimiters.
+//!
+//! Sqoop keeps this in a generated Java class. We keep it in the metastore, under a fingerprint of each
+//! file's content, so that it follows the file through `-mv`, `-cp` and `-get` and never describes a file
+//! that has since been replaced.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::text::Dialect;
+use crate::column::Column;
+use crate::disk;
+use crate::home::{Change, Metastore, Shelf};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    pub columns: Vec<Column>,
+    pub dialect: Dialect,
+}
+
+impl Layout {
+    /// Notes that `files`, which are about to appear in `folder`, have this layout.
+    pub fn record(&self, files: &[PathBuf], folder: &Path) -> Result<Vec<Change>> {
+        files.iter().map(|file| Change::set(Shelf::Layouts, &key(file, folder)?, self)).collect()
+    }
+
+    /// Drops what was noted for the files of a folder that is about to be replaced.
+    pub fn forget(folder: &Path) -> Result<Vec<Change>> {
+        let files = if folder.is_dir() { disk::data_files(folder)? } else { Vec::new() };
+        files.iter().map(|file| Ok(Change::remove(Shelf::Layouts, &key(file, folder)?))).collect()
+    }
+
+    /// Two tables can give the same bytes, so an entry made for the file's own folder comes first.
+    pub fn find(metastore: &Metastore, file: &Path) -> Result<Option<Self>> {
+        if let Some(layout) = metastore.get(Shelf::Layouts, &key(file, disk::parent(file))?)? {
+            return Ok(Some(layout));
+        }
+        let moved = if disk::size(file)? == 0 {
+            Vec::new()
+        } else {
+            metastore.list(Shelf::Layouts, &fingerprint(file)?)?
+        };
+        Ok(moved.into_iter().next().map(|(_, layout)| layout))
+    }
+}
+
+fn fingerprint(file: &Path) -> Result<String> {
+    Ok(format!("{:08x}-{}:", crc32fast::hash(&disk::head(file, 4096)?), disk::size(file)?))
+}
+
+fn key(file: &Path, folder: &Path) -> Result<String> {
+    Ok(fingerprint(file)? + &folder.to_string_lossy())
+}

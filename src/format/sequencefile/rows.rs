@@ -1,0 +1,235 @@
+//! Tables as pairs. There are three ways to store one:
+//!
+//! - columns named `key` and `value` become those two Writables;
+//! - an import has row numbers for keys, and Sqoop's generated records for values;
+//! - any other table has row numbers for keys and a JSON object in each `Text` value, which Hadoop and Spark
+//!   can read without a class of ours. The header's metadata keeps the column types.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+
+use super::writable::{read_sqoop_record, write_sqoop_record};
+use super::{Compression, Header, PairReader, PairWriter, Writable};
+use crate::column::{self, BatchBuilder, Cell, Column, Kind, View, flatten, schema_of};
+use crate::format::hadoop::{take_text, write_text};
+use crate::format::text::Lines;
+use crate::format::{
+    Anatomy, Batches, Codec, Layout, Meter, Scan, Source, WriteOptions, Writer, jsonl, until_error,
+};
+use crate::log::Log;
+use crate::{disk, limits, words};
+
+const COLUMNS_KEY: &str = "ingestlab.columns";
+
+#[derive(Clone, Default, clap::Args)]
+#[command(next_help_heading = "SequenceFile output")]
+pub struct SequenceOptions {
+    /// What --codec compresses at a time
+    #[arg(long, value_enum, default_value = "block")]
+    pub compression: Compression,
+    /// The name of the class that Sqoop would have generated.
+    #[arg(skip)]
+    pub sqoop_class: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    Pair(Writable, Writable),
+    Sqoop,
+    Json,
+}
+
+#[derive(Clone)]
+pub struct SequenceRows {
+    path: PathBuf,
+    columns: Vec<Column>,
+    form: Form,
+}
+
+impl SequenceRows {
+    pub fn open(path: &Path, layout: Option<Layout>, log: Log) -> Result<Self> {
+        let header = PairReader::open(path, &Meter::default())?.header;
+        let (key, value) = (Writable::of_class(&header.key_class), Writable::of_class(&header.value_class));
+        let (form, columns) = match (layout, header.metadata.get(COLUMNS_KEY)) {
+            (_, Some(json)) => {
+                (Form::Json, serde_json::from_str(json).context("the column list in its header is damaged")?)
+            }
+            (Some(layout), _) if value == Writable::Unknown => (Form::Sqoop, layout.columns),
+            _ => {
+                if value == Writable::Unknown {
+                    log.note(format_args!(
+                        "{}: only the Java class {} can decode its values, so they are read as bytes",
+                        disk::name(path),
+                        header.value_class
+                    ));
+                }
+                (
+                    Form::Pair(key, value),
+                    vec![Column::new("key", key.kind()), Column::new("value", value.kind())],
+                )
+            }
+        };
+        Ok(Self { path: path.to_path_buf(), columns, form })
+    }
+
+    fn read_pairs(&self, pairs: &mut PairReader) -> Result<Option<RecordBatch>> {
+        let mut batch = BatchBuilder::new(&self.columns);
+        while let Some((key, value)) = pairs.next()? {
+            match self.form {
+                Form::Pair(first, second) => first
+                    .read(key, &mut batch.columns[0])
+                    .and_then(|()| second.read(value, &mut batch.columns[1])),
+                _ => read_sqoop_record(value, &mut batch.columns),
+            }?;
+            if batch.end_row() {
+                break;
+            }
+        }
+        (!batch.is_empty()).then(|| batch.finish()).transpose()
+    }
+
+    fn read_json(&self, pairs: &mut PairReader) -> Result<Option<RecordBatch>> {
+        let mut decoder =
+            jsonl::reader(&self.schema()).with_batch_size(limits::BATCH_ROWS).build_decoder()?;
+        let mut bytes = 0;
+        while decoder.len() < limits::BATCH_ROWS
+            && bytes < limits::BATCH_BYTES
+            && let Some((_, mut value)) = pairs.next()?
+        {
+            bytes += decoder.decode(take_text(&mut value)?)?;
+        }
+        Ok(decoder.flush()?)
+    }
+}
+
+impl Source for SequenceRows {
+    fn schema(&self) -> SchemaRef {
+        schema_of(&self.columns)
+    }
+
+    fn read(&self, scan: &Scan) -> Result<Batches> {
+        let (file, mut pairs) = (self.clone(), PairReader::open(&self.path, &scan.meter)?);
+        Ok(Box::new(until_error(move || {
+            if let Form::Json = file.form { file.read_json(&mut pairs) } else { file.read_pairs(&mut pairs) }
+        })))
+    }
+
+    fn anatomy(&self) -> Result<Anatomy> {
+        let mut pairs = PairReader::open(&self.path, &Meter::default())?;
+        let header = pairs.header.clone();
+        let mut anatomy = Anatomy { codec: header.codec.name(), ..Anatomy::default() };
+        let mode = if header.codec == Codec::None {
+            "none".into()
+        } else {
+            format!("{:?}", header.compression).to_lowercase()
+        };
+        anatomy.header = vec![
+            ("key class".into(), header.key_class.clone()),
+            ("value class".into(), header.value_class.clone()),
+            ("compression".into(), mode),
+        ];
+        anatomy.header.extend(header.metadata.clone());
+        let (mut start, mut records, unit) =
+            (pairs.position(), 0, if header.has_blocks() { "block" } else { "run" });
+        anatomy.add(0, "header", 0..start, "class names and the sync marker");
+        loop {
+            let has_record = pairs.next()?.is_some();
+            let sync = pairs.last_sync.filter(|sync| *sync > start && has_record);
+            if let Some(end) = sync.or((!has_record).then(|| pairs.position())).filter(|end| *end > start) {
+                anatomy.add(
+                    0,
+                    format!("{unit} {}", anatomy.regions.len() - 1),
+                    start..end,
+                    words::count(records, "record"),
+                );
+                (start, records) = (end, 0);
+            }
+            if !has_record {
+                return Ok(anatomy);
+            }
+            (anatomy.rows, records) = (anatomy.rows + 1, records + 1);
+        }
+    }
+}
+
+pub struct RowWriter {
+    file: File,
+    pairs: PairWriter,
+    form: Form,
+    kinds: Vec<Kind>,
+    json: Lines,
+    rows: i64,
+}
+
+impl RowWriter {
+    pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
+        let columns = Column::all_of(schema);
+        let (names, kinds) =
+            (column::names(schema), columns.iter().map(|column| column.kind).collect::<Vec<_>>());
+        let class = |kind| Writable::class_for(kind).unwrap_or_default();
+        let (form, key_class, value_class) = match (&options.sequence.sqoop_class, &kinds[..]) {
+            (Some(generated), _) => (Form::Sqoop, class(Kind::Long), generated.clone()),
+            (_, [key, value])
+                if names == ["key", "value"] && !class(*key).is_empty() && !class(*value).is_empty() =>
+            {
+                (Form::Pair(Writable::Typed(*key), Writable::Typed(*value)), class(*key), class(*value))
+            }
+            _ => (Form::Json, class(Kind::Long), class(Kind::Text)),
+        };
+        let metadata = matches!(form, Form::Json)
+            .then(|| serde_json::to_string(&columns).map(|json| (COLUMNS_KEY.to_string(), json)))
+            .transpose()?;
+        let (codec, compression) = (options.codec.unwrap_or_default(), options.sequence.compression);
+        let header = Header {
+            key_class,
+            value_class,
+            codec,
+            compression,
+            metadata: metadata.into_iter().collect(),
+            marker: options.marker,
+        };
+        Ok(Self { file, pairs: PairWriter::new(header), form, kinds, json: Lines::json(&names), rows: 0 })
+    }
+}
+
+impl Writer for RowWriter {
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let flat = flatten(batch)?;
+        let views = View::all(&flat)?;
+        let (mut key, mut value, mut line) = (Vec::new(), Vec::new(), Vec::new());
+        for row in 0..flat.num_rows() {
+            [&mut key, &mut value, &mut line].into_iter().for_each(Vec::clear);
+            let cells = views.iter().map(|view| view.get(row));
+            let (key_kind, key_cell) = if let Form::Pair(..) = self.form {
+                (self.kinds[0], views[0].get(row))
+            } else {
+                (Kind::Long, Cell::Int(self.rows))
+            };
+            let written = Writable::write(key_kind, key_cell, &mut key).and_then(|()| match self.form {
+                Form::Pair(..) => Writable::write(self.kinds[1], views[1].get(row), &mut value),
+                Form::Sqoop => write_sqoop_record(self.kinds.iter().copied().zip(cells), &mut value),
+                Form::Json => {
+                    // A nested value is kept as a string, which is how its column is read back.
+                    let cells =
+                        cells.map(|cell| if let Cell::Json(text) = cell { Cell::Text(text) } else { cell });
+                    self.json
+                        .write_row(cells, &mut line)
+                        .map(|()| write_text(line.trim_ascii_end(), &mut value))
+                }
+            });
+            self.rows += 1;
+            written.with_context(|| format!("row {}", self.rows))?;
+            self.pairs.append(&key, &value)?;
+        }
+        Ok(self.pairs.drain(&mut self.file)?)
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.pairs.end_block()?;
+        Ok(self.pairs.drain(&mut self.file)?)
+    }
+}

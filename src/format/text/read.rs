@@ -1,0 +1,286 @@
+//! Reads delimited text into batches, by a known layout or by a guessed one.
+
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once};
+
+use anyhow::{Context, Result, bail};
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use encoding_rs::Encoding;
+
+use super::chunk::{Chunk, Chunker};
+use super::guess::{Guess, Reading};
+use super::split::{Field, Record, Splitter};
+use super::{CsvOptions, Dialect, sniff};
+use crate::column::{BatchBuilder, Builder, Cell, Column, Kind, schema_of};
+use crate::format::lob::Reference;
+use crate::format::meter::Metered;
+use crate::format::{Anatomy, Batches, Codec, Layout, Meter, ReadOptions, Scan, Source, until_error};
+use crate::log::Log;
+use crate::{disk, sync, words};
+
+const SAMPLE_ROWS: usize = 10_000;
+
+/// A value does not fit the type that was guessed from a sample. Guessing from every row will succeed.
+#[derive(Debug)]
+pub struct Retype;
+
+impl fmt::Display for Retype {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value is unlike the others of its column. Did the file change while it was read?")
+    }
+}
+
+impl std::error::Error for Retype {}
+
+/// A file's text as UTF-8, decompressed and without its byte-order mark.
+pub fn decoded(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+    meter: &Meter,
+) -> Result<Box<dyn Read + Send>> {
+    let plain = Codec::of_file(path)?.decoder(Metered::open(path, meter)?)?;
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    Ok(Box::new(
+        decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(plain),
+    ))
+}
+
+/// The fields of every record in a piece of text.
+pub fn read_records(text: &str, dialect: &Dialect) -> Result<Vec<Vec<String>>> {
+    let (splitter, mut record, mut records, mut at) =
+        (Splitter::new(dialect), Record::default(), Vec::new(), 0);
+    while at < text.len() {
+        at = splitter.split(text, at, true, &mut record)?.unwrap_or(text.len());
+        records.push(record.fields(text).map(|field| field.text.to_string()).collect());
+    }
+    Ok(records)
+}
+
+/// Parses text that is already in memory.
+pub fn read_rows(text: &str, layout: &Layout) -> Result<RecordBatch> {
+    let file = TextFile::open(Path::new(""), Some(layout.clone()), &ReadOptions::default())?;
+    file.parse(&Chunk { text: text.to_string(), first_line: 1 }, &vec![true; layout.columns.len()])
+}
+
+#[derive(Clone)]
+pub struct TextFile {
+    path: PathBuf,
+    encoding: Option<&'static Encoding>,
+    splitter: Splitter,
+    skipped: usize,
+    /// One for each field of a record.
+    columns: Vec<Column>,
+    /// `None` where the layout is known, and values are spelt as Sqoop spells them.
+    readings: Option<Vec<Reading>>,
+    is_lines: bool,
+    log: Log,
+    blank_rows_note: Arc<Once>,
+}
+
+impl TextFile {
+    pub fn open(path: &Path, layout: Option<Layout>, options: &ReadOptions) -> Result<Self> {
+        let is_known = layout.is_some();
+        let Layout { columns, dialect } =
+            layout.unwrap_or(Layout { columns: Vec::new(), dialect: Dialect::default() });
+        let mut file = Self {
+            path: path.to_path_buf(),
+            encoding: options.csv.encoding,
+            splitter: Splitter::new(&dialect),
+            skipped: 0,
+            columns,
+            readings: None,
+            is_lines: false,
+            log: options.log,
+            blank_rows_note: Arc::new(Once::new()),
+        };
+        if !is_known {
+            // Chunks are parsed whole, so the guess must cover the chunk that holds the last row wanted.
+            let rows_wanted = options.row_limit.map(|rows| rows.max(1));
+            file.guess_layout(
+                &options.csv,
+                rows_wanted.or(options.guesses_from_sample.then_some(SAMPLE_ROWS)),
+                rows_wanted.is_some(),
+            )?;
+        }
+        Ok(file)
+    }
+
+    fn guess_layout(
+        &mut self,
+        options: &CsvOptions,
+        sample_rows: Option<usize>,
+        ends_chunk: bool,
+    ) -> Result<()> {
+        let mut sample = Vec::new();
+        decoded(&self.path, self.encoding, &Meter::default())?
+            .take(sniff::SAMPLE_BYTES as u64)
+            .read_to_end(&mut sample)?;
+        // Bytes that are not UTF-8 are reported with their line when they are read. Until then, offsets must hold.
+        let sample: String = sample
+            .utf8_chunks()
+            .map(|part| part.valid().to_string() + &"?".repeat(part.invalid().len()))
+            .collect();
+        let shape = sniff::sniff(&sample, &disk::name(&self.path), options, self.log)?;
+        (self.splitter, self.skipped, self.is_lines) = (shape.splitter, shape.skipped, shape.is_lines);
+        self.columns = shape.names.iter().map(|name| Column::new(name, Kind::Text)).collect();
+        if sample[..self.skipped].contains('?') {
+            let mut header =
+                Chunker::new(decoded(&self.path, self.encoding, &Meter::default())?, &self.splitter, 0)?;
+            header.next()?;
+        }
+        let mut guesses = vec![Guess::new(options, self.splitter.dialect.field); self.columns.len()];
+        let mut left = if self.is_lines { 0 } else { sample_rows.unwrap_or(usize::MAX) };
+        let mut chunks = self.chunks(&Meter::default())?;
+        let wants_more = |left: usize, guesses: &[Guess]| left > 0 || guesses.iter().any(Guess::is_disputed);
+        while wants_more(left, &guesses)
+            && let Some(chunk) = chunks.next()?
+        {
+            chunk.each_record(&self.splitter, |record| {
+                if !record.is_blank(&chunk.text) {
+                    self.check_width(record, &chunk.text)?;
+                    guesses
+                        .iter_mut()
+                        .zip(record.fields(&chunk.text))
+                        .for_each(|(guess, field)| guess.see(field.text));
+                    left = left.saturating_sub(1);
+                }
+                Ok(ends_chunk || wants_more(left, &guesses))
+            })?;
+        }
+        let mut readings = Vec::new();
+        for (index, (column, guess)) in self.columns.iter_mut().zip(&guesses).enumerate() {
+            let is_stray = shape.has_header && column.name.is_empty() && !guess.has_text;
+            let name =
+                if column.name.is_empty() { format!("column_{}", index + 1) } else { column.name.clone() };
+            let reading = if is_stray { Reading::Dropped } else { guess.settle(&name)? };
+            *column = Column::new(&name, reading.kind());
+            readings.push(reading);
+        }
+        self.readings = Some(readings);
+        Ok(())
+    }
+
+    fn chunks(&self, meter: &Meter) -> Result<Chunker<Box<dyn Read + Send>>> {
+        Chunker::new(decoded(&self.path, self.encoding, meter)?, &self.splitter, self.skipped)
+    }
+
+    #[inline]
+    fn check_width(&self, record: &Record, text: &str) -> Result<()> {
+        let (found, width, dialect) = (record.len(), self.columns.len(), &self.splitter.dialect);
+        if found == width {
+            return Ok(());
+        }
+        // Spreadsheets pad rows with empty cells, past the end of the header too.
+        if self.skipped > 0
+            && found > width
+            && record.fields(text).skip(width).all(|field| field.text.is_empty())
+        {
+            return Ok(());
+        }
+        let fix = match found > width {
+            true => "Quote the values that hold the delimiter",
+            false => "Check the delimiter, and quote the values that hold a newline",
+        };
+        let separator = words::excerpt(&char::from(dialect.field).to_string());
+        bail!(
+            "{} separated by {separator}, for {}. {fix}",
+            words::count(found, "field"),
+            words::count(width, "column")
+        )
+    }
+
+    fn is_kept(&self, index: usize) -> bool {
+        self.readings.as_ref().is_none_or(|readings| readings[index] != Reading::Dropped)
+    }
+
+    fn parse(&self, chunk: &Chunk, wanted: &[bool]) -> Result<RecordBatch> {
+        let kept = self.columns.iter().zip(wanted).filter(|(_, wanted)| **wanted);
+        let mut batch = BatchBuilder::new(&kept.map(|(column, _)| column.clone()).collect::<Vec<_>>());
+        chunk.each_record(&self.splitter, |record| {
+            if self.is_lines {
+                batch.push_row(record.fields(&chunk.text).map(|field| Cell::Text(field.text)))?;
+                return Ok(true);
+            }
+            let is_empty_line =
+                || record.len() == 1 && self.columns.len() > 1 && record.is_blank(&chunk.text);
+            if if self.readings.is_some() { record.is_blank(&chunk.text) } else { is_empty_line() } {
+                self.blank_rows_note.call_once(|| {
+                    self.log.note(format_args!("{}: empty rows are left out", disk::name(&self.path)))
+                });
+                return Ok(true);
+            }
+            self.check_width(record, &chunk.text)?;
+            let mut builders = batch.columns.iter_mut();
+            for (index, (field, wanted)) in record.fields(&chunk.text).zip(wanted).enumerate() {
+                match (if *wanted { builders.next() } else { None }, &self.readings) {
+                    (Some(builder), Some(readings)) => {
+                        readings[index].push(field.text, field.is_quoted, builder).ok_or(Retype)?
+                    }
+                    (Some(builder), None) => self
+                        .push_known(field, builder)
+                        .with_context(|| format!("column {}", self.columns[index].name))?,
+                    (None, _) if !self.is_kept(index) && !field.text.trim().is_empty() => bail!(Retype),
+                    (None, _) => {}
+                }
+            }
+            batch.end_row();
+            Ok(true)
+        })?;
+        batch.finish()
+    }
+
+    #[inline]
+    fn push_known(&self, field: Field, builder: &mut Builder) -> Result<()> {
+        let (dialect, kind) = (&self.splitter.dialect, builder.kind());
+        let is_marker = field.text == dialect.null_marker(kind);
+        let is_null = match dialect.is_csv {
+            true => !field.is_quoted && (is_marker || field.text.is_empty()),
+            false => is_marker || (field.text.is_empty() && !matches!(kind, Kind::Text | Kind::Bytes)),
+        };
+        match kind {
+            _ if is_null => builder.push(Cell::Null),
+            Kind::Bytes if Reference::parse(field.text.as_bytes()).is_some() => {
+                builder.push_bytes(field.text.as_bytes())
+            }
+            _ => builder.push_text(field.text),
+        }
+    }
+}
+
+impl Source for TextFile {
+    fn schema(&self) -> SchemaRef {
+        let kept = self.columns.iter().enumerate().filter(|(index, _)| self.is_kept(*index));
+        schema_of(&kept.map(|(_, column)| column.clone()).collect::<Vec<_>>())
+    }
+
+    fn read(&self, scan: &Scan) -> Result<Batches> {
+        let is_wanted = |(index, column): (usize, &Column)| {
+            self.is_kept(index) && scan.columns.as_ref().is_none_or(|names| names.contains(&column.name))
+        };
+        let wanted: Vec<_> = self.columns.iter().enumerate().map(is_wanted).collect();
+        let (file, mut chunks) = (self.clone(), self.chunks(&scan.meter)?);
+        Ok(Box::new(sync::map_stream(until_error(move || chunks.next()), move |chunk| {
+            file.parse(&chunk, &wanted)
+        })))
+    }
+
+    fn anatomy(&self) -> Result<Anatomy> {
+        let (codec, size) = (Codec::of_file(&self.path)?, disk::size(&self.path)?);
+        let mut anatomy = Anatomy { rows: self.count_rows()?, codec: codec.name(), ..Anatomy::default() };
+        if !self.is_lines {
+            anatomy.header.push((
+                "delimiter".into(),
+                words::excerpt(&char::from(self.splitter.dialect.field).to_string()),
+            ));
+        }
+        let header = if codec == Codec::None { (self.skipped as u64).min(size) } else { 0 };
+        if header > 0 {
+            anatomy.add(0, "header", 0..header, "column names, no types");
+        }
+        anatomy.add(0, "rows", header..size, words::count(anatomy.rows, "row"));
+        Ok(anatomy)
+    }
+}

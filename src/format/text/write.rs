@@ -1,0 +1,254 @@
+//! Writes rows as delimited text or JSON Lines.
+
+use std::fs::File;
+
+use anyhow::{Context, Result, bail};
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+
+use super::{Dialect, read_records};
+use crate::column::{self, Cell, Column, Kind, Style, View, flatten};
+use crate::format::codec::Encoder;
+use crate::format::lob::Reference;
+use crate::format::{Format, WriteOptions, Writer};
+use crate::policy::Policy;
+use crate::words;
+
+#[derive(Clone, Default)]
+pub struct TextOptions {
+    pub dialect: Dialect,
+    pub has_header: bool,
+    pub policy: Policy,
+}
+
+impl TextOptions {
+    pub fn csv(separator: u8) -> Self {
+        Self { dialect: Dialect::csv(separator), has_header: true, policy: Policy::Safe }
+    }
+}
+
+/// Spells rows, one line each.
+pub enum Lines {
+    Delimited(Box<Delimited>),
+    /// The `{"name":` or `,"name":` before each value.
+    Json(Vec<Vec<u8>>),
+}
+
+impl Lines {
+    pub fn delimited(columns: Vec<Column>, options: &TextOptions) -> Self {
+        Self::Delimited(Box::new(Delimited::new(columns, options)))
+    }
+
+    pub fn json(names: &[&str]) -> Self {
+        let key = |(index, name): (usize, &&str)| {
+            let mut key = vec![if index == 0 { b'{' } else { b',' }];
+            Cell::Text(name).write_json(&mut key);
+            key.push(b':');
+            key
+        };
+        Self::Json(names.iter().enumerate().map(key).collect())
+    }
+
+    pub fn write_header(&self, out: &mut Vec<u8>) -> Result<()> {
+        match self {
+            Self::Delimited(text) if text.options.has_header => {
+                self.write_row(text.columns.iter().map(|column| Cell::Text(&column.name)), out)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub fn write_row<'a>(
+        &self,
+        cells: impl Iterator<Item = Cell<'a>> + Clone,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        match self {
+            Self::Delimited(text) => {
+                for (index, cell) in cells.clone().enumerate() {
+                    if index > 0 {
+                        out.push(text.options.dialect.field);
+                    }
+                    text.write_cell(index, cell, out).with_context(|| {
+                        let first =
+                            words::one_line(&cells.clone().next().unwrap_or(Cell::Null).to_string(), 40);
+                        format!(
+                            "the row where {} is {first}, column {}",
+                            text.columns[0].name, text.columns[index].name
+                        )
+                    })?;
+                }
+                out.push(text.options.dialect.line);
+            }
+            Self::Json(keys) => {
+                for (key, cell) in keys.iter().zip(cells) {
+                    out.extend_from_slice(key);
+                    cell.write_json(out);
+                }
+                out.extend_from_slice(if keys.is_empty() { b"{}\n" } else { b"}\n" });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn write_batch(&self, batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
+        let flat = flatten(batch)?;
+        let views = View::all(&flat)?;
+        (0..flat.num_rows()).try_for_each(|row| self.write_row(views.iter().map(|view| view.get(row)), out))
+    }
+}
+
+pub struct Delimited {
+    columns: Vec<Column>,
+    options: TextOptions,
+    style: Style,
+    /// The bytes that stop a value from being written as it stands.
+    specials: [bool; 256],
+    /// Whether a number, date or truth value can be written without looking at it.
+    are_numbers_bare: bool,
+}
+
+impl Delimited {
+    fn new(columns: Vec<Column>, options: &TextOptions) -> Self {
+        let dialect = &options.dialect;
+        let mut specials = [false; 256];
+        for byte in [Some(dialect.field), Some(dialect.line), dialect.enclose, dialect.escape, Some(b'\r')]
+            .into_iter()
+            .flatten()
+        {
+            specials[usize::from(byte)] = true;
+        }
+        let can_be_in_number = |byte: u8| byte.is_ascii_alphanumeric() || b" .:+-".contains(&byte);
+        let are_numbers_bare = !dialect.always_enclose
+            && !(0..=255).any(|byte| specials[usize::from(byte)] && can_be_in_number(byte))
+            && ["", "null", "\\N"].contains(&dialect.null_other.as_str());
+        let style = if dialect.is_csv { Style::Plain } else { Style::Java };
+        Self { columns, options: options.clone(), style, specials, are_numbers_bare }
+    }
+
+    #[inline(always)]
+    fn write_cell(&self, index: usize, cell: Cell, out: &mut Vec<u8>) -> Result<()> {
+        let dialect = &self.options.dialect;
+        let is_bare = match cell {
+            Cell::Null if dialect.is_csv => {
+                out.extend_from_slice(dialect.null_marker(self.columns[index].kind).as_bytes());
+                return Ok(());
+            }
+            Cell::Text(text) => {
+                !dialect.always_enclose
+                    && !text.is_empty()
+                    && text != dialect.null_string
+                    && !self.has_special(text)
+            }
+            Cell::Null | Cell::Json(_) | Cell::Bytes(_) => false,
+            _ => self.are_numbers_bare,
+        };
+        if is_bare {
+            cell.write(self.style, out);
+            return Ok(());
+        }
+        self.write_marked(self.columns[index].kind, cell, out)
+    }
+
+    #[inline]
+    fn has_special(&self, text: &str) -> bool {
+        text.bytes().fold(false, |found, byte| found | self.specials[usize::from(byte)])
+    }
+
+    /// Sqoop's order: double the escape; escape the encloser or, with none, the delimiters; then enclose.
+    fn write_marked(&self, kind: Kind, cell: Cell, out: &mut Vec<u8>) -> Result<()> {
+        let dialect = &self.options.dialect;
+        let marker = dialect.null_marker(kind);
+        let spelt;
+        let text = match cell {
+            Cell::Null => marker,
+            Cell::Text(text) | Cell::Json(text) => text,
+            Cell::Bytes(bytes) if !dialect.is_csv && Reference::parse(bytes).is_some() => {
+                std::str::from_utf8(bytes)?
+            }
+            _ => {
+                spelt = cell.text(self.style);
+                &spelt
+            }
+        };
+        let (has_special, is_marker) = (self.has_special(text), cell != Cell::Null && text == marker);
+        let is_delimiter = |byte: u8| byte == dialect.field || byte == dialect.line;
+        let needs_quotes = if dialect.is_csv {
+            has_special || is_marker || text.is_empty()
+        } else {
+            text.bytes().any(is_delimiter)
+        };
+        let quote = dialect.enclose.filter(|_| dialect.always_enclose || needs_quotes);
+        let escape = if dialect.is_csv { dialect.enclose } else { dialect.escape };
+        let start = out.len();
+        out.extend(quote);
+        match escape.filter(|_| has_special) {
+            None => out.extend_from_slice(text.as_bytes()),
+            Some(escape) => text.bytes().for_each(|byte| {
+                for _ in 0..1 + usize::from(byte == escape && !dialect.is_csv) {
+                    if dialect.enclose.map_or(is_delimiter(byte), |enclose| byte == enclose) {
+                        out.push(escape);
+                    }
+                    out.push(byte);
+                }
+            }),
+        }
+        out.extend(quote);
+        if dialect.is_csv || !self.options.policy.is_safe() {
+            return Ok(());
+        }
+        if is_marker {
+            let (flag, other) = (
+                if kind == Kind::Text { "--null-string" } else { "--null-non-string" },
+                if marker == "\\N" { "NULL" } else { r"'\\N'" },
+            );
+            bail!(
+                "the value {} would read back as NULL. Choose a marker that the data does not hold, as in {flag} {other}",
+                words::excerpt(text)
+            );
+        }
+        let written =
+            || String::from_utf8_lossy(&out[start..]).into_owned() + &char::from(dialect.line).to_string();
+        if has_special && read_records(&written(), dialect).ok().is_none_or(|records| records != [[text]]) {
+            bail!(
+                "the value {} would not read back as itself with these delimiters. Add --enclosed-by '\"' --escaped-by '\\\\', or use --as-avrodatafile",
+                words::excerpt(text)
+            );
+        }
+        Ok(())
+    }
+}
+
+pub struct TextWriter {
+    lines: Lines,
+    encoder: Encoder<File>,
+    buffer: Vec<u8>,
+}
+
+impl TextWriter {
+    pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
+        let lines = match options.format {
+            Format::Jsonl => Lines::json(&column::names(schema)),
+            _ => Lines::delimited(Column::all_of(schema), &options.text),
+        };
+        let mut buffer = Vec::new();
+        lines.write_header(&mut buffer)?;
+        Ok(Self { lines, encoder: options.codec.unwrap_or_default().encoder(file)?, buffer })
+    }
+}
+
+impl Writer for TextWriter {
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.lines.write_batch(batch, &mut self.buffer)?;
+        self.encoder.write_all(&self.buffer)?;
+        self.buffer.clear();
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.encoder.write_all(&self.buffer)?;
+        self.encoder.finish()?;
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! From `--connect` and the three ways to give a password, to an address.
+
+use std::io::IsTerminal;
+
+use anyhow::{Context as _, Result, ensure};
+
+use super::args::Args;
+use crate::db::Address;
+use crate::home::{Context, Side};
+
+pub fn address(context: &Context, args: &Args) -> Result<Address> {
+    let url = args.required("connect")?;
+    for pair in [("password", "password-file"), ("password", "P"), ("P", "password-file")] {
+        args.exclusive(pair.0, pair.1)?;
+    }
+    if args.rest.len() > args.schema().map_or(0, |_| 2) {
+        context.log.note("of the connector arguments after --, only --schema has an effect");
+    }
+    let password = match (args.get("password"), args.get("password-file")) {
+        (Some(password), _) => {
+            context
+                .log
+                .warn("any user of this machine can read --password with ps. Prefer -P or --password-file");
+            Some(password.to_string())
+        }
+        // Sqoop keeps the newline that an editor adds, and then fails to log in.
+        (_, Some(file)) => Some(
+            context
+                .home
+                .read_text(file, Side::Hdfs)
+                .context("--password-file")?
+                .trim_end_matches(['\r', '\n'])
+                .to_string(),
+        ),
+        _ if args.has("P") => Some(prompt()?),
+        _ => None,
+    };
+    Address::parse(context, url, args.get("username"), password)
+}
+
+fn prompt() -> Result<String> {
+    if std::io::stdin().is_terminal() {
+        return Ok(rpassword::prompt_password("Enter password: ")?);
+    }
+    let mut line = String::new();
+    ensure!(
+        std::io::stdin().read_line(&mut line)? > 0,
+        "a password is needed, and there is no terminal to ask at. Use --password-file"
+    );
+    Ok(line.trim_end_matches(['\r', '\n']).to_string())
+}

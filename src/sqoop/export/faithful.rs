@@ -1,0 +1,57 @@
+//! Sqoop's own way to export text, with its two faults, for `--faithful`.
+//!
+//! The input is cut by bytes, each piece running on to the next newline whether or not that lies inside
+//! quotes. Each mapper commits for itself, and keeps the rows that came before its bad one.
+
+use anyhow::{Result, bail};
+
+use super::load::Loader;
+use crate::db::Database;
+use crate::format::Layout;
+use crate::format::text::read_rows;
+use crate::home::Place;
+use crate::log::Log;
+use crate::{disk, words};
+
+pub fn load_by_bytes(
+    db: &mut dyn Database,
+    loader: &mut Loader,
+    place: &Place,
+    layout: &Layout,
+    mappers: usize,
+) -> Result<()> {
+    let files = disk::data_files(&place.path)?;
+    let (step, line_end) =
+        (disk::total_size(&files)?.div_ceil(mappers as u64) as usize, char::from(layout.dialect.line));
+    let mut failures = Vec::new();
+    for file in files {
+        let text = disk::read_text(&file)?;
+        let mut rest = text.as_str();
+        while !rest.is_empty() {
+            let end = rest
+                .match_indices(line_end)
+                .map(|(at, _)| at + 1)
+                .find(|end| *end >= step)
+                .unwrap_or(rest.len());
+            let piece;
+            (piece, rest) = rest.split_at(end);
+            // COPY parses a whole piece as CSV. Without --direct, every line is a record.
+            let records: Vec<_> =
+                if layout.dialect.is_csv { vec![piece] } else { piece.split_inclusive(line_end).collect() };
+            let parsed = records
+                .into_iter()
+                .map_while(|record| read_rows(record, layout).map_err(|error| failures.push(error)).ok());
+            let loaded = loader.load(db, parsed.map(Ok), Log { quiet: true });
+            failures.extend(loaded.err());
+        }
+    }
+    match failures.first() {
+        Some(first) => bail!(
+            "{} failed, and {} stayed committed: {}",
+            words::count(failures.len(), "mapper"),
+            words::count(loader.done.rows, "row"),
+            first.root_cause()
+        ),
+        None => Ok(()),
+    }
+}

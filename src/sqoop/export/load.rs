@@ -1,0 +1,223 @@
+//! Writes batches to a table: many rows a statement, a row at a time by key, or through `COPY`.
+
+use anyhow::{Context, Result};
+use arrow::array::RecordBatch;
+
+use super::Exported;
+use crate::column::{Cell, Column, Style, View};
+use crate::db::{Database, Engine};
+use crate::log::Log;
+use crate::{limits, words};
+
+/// SQLite's limit on placeholders, the lowest of the three.
+const MOST_VALUES: usize = 32_766;
+
+pub enum Mode {
+    Insert {
+        rows_per_statement: usize,
+    },
+    /// Sqoop leaves `allowinsert` to MySQL's unique keys. We insert what no UPDATE matched, on any database.
+    Update {
+        keys: Vec<usize>,
+        inserts: bool,
+    },
+    Copy,
+}
+
+pub struct Loader<'a> {
+    engine: Engine,
+    table: &'a str,
+    columns: &'a [Column],
+    mode: Mode,
+    pub done: Exported,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(engine: Engine, table: &'a str, columns: &'a [Column], mode: Mode) -> Self {
+        Self { engine, table, columns, mode, done: Exported::default() }
+    }
+
+    pub fn load(
+        &mut self,
+        db: &mut dyn Database,
+        batches: impl Iterator<Item = Result<RecordBatch>>,
+        log: Log,
+    ) -> Result<()> {
+        let progress = log.counter("rows");
+        let mut batches =
+            batches.inspect(|batch| progress.inc(batch.as_ref().map_or(0, |batch| batch.num_rows() as u64)));
+        match &self.mode {
+            Mode::Copy => self.copy(db, &mut batches),
+            Mode::Insert { rows_per_statement } => {
+                self.insert(db, (*rows_per_statement).min(MOST_VALUES / self.columns.len()), &mut batches)
+            }
+            Mode::Update { keys, inserts } => self.update(db, &keys.clone(), *inserts, &mut batches),
+        }
+    }
+
+    fn insert_statement(&self, rows: usize) -> String {
+        let width = self.columns.len();
+        let row = |row: usize| {
+            format!(
+                "({})",
+                words::join((0..width).map(|column| self.engine.placeholder(row * width + column)), ", ")
+            )
+        };
+        format!(
+            "INSERT INTO {} ({}) VALUES {}",
+            self.table,
+            self.engine.quote_all(self.columns),
+            words::join((0..rows).map(row), ", ")
+        )
+    }
+
+    fn insert(
+        &mut self,
+        db: &mut dyn Database,
+        step: usize,
+        batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
+    ) -> Result<()> {
+        let (full, mut pending) = (self.insert_statement(step), None::<RecordBatch>);
+        loop {
+            // Rows left over from one batch or file join the next, so that statements stay full.
+            let next = batches.next().transpose()?;
+            let parts: Vec<_> = pending.take().into_iter().chain(next.clone()).collect();
+            let Some(first) = parts.first() else { return Ok(()) };
+            let batch = arrow::compute::concat_batches(first.schema_ref(), &parts)?;
+            let (views, rows) = (View::all(&batch)?, batch.num_rows());
+            let can_wait =
+                next.is_some() && (rows >= step || batch.get_array_memory_size() < limits::BATCH_BYTES);
+            let end = if can_wait { rows - rows % step } else { rows };
+            for start in (0..end).step_by(step) {
+                let count = step.min(end - start);
+                let cells: Vec<Cell> = (start..start + count)
+                    .flat_map(|row| views.iter().map(move |view| view.get(row)))
+                    .collect();
+                let written = if count == step {
+                    db.write(&full, &cells)
+                } else {
+                    db.write(&self.insert_statement(count), &cells)
+                };
+                let first = self.done.rows + 1;
+                written.with_context(|| {
+                    if count == 1 {
+                        format!("row {first}")
+                    } else {
+                        format!("one of rows {first} to {}", first + count as u64 - 1)
+                    }
+                })?;
+                self.done.rows += count as u64;
+                self.done.statements += 1;
+            }
+            pending = (end < rows).then(|| batch.slice(end, rows - end));
+        }
+    }
+
+    fn update(
+        &mut self,
+        db: &mut dyn Database,
+        keys: &[usize],
+        inserts: bool,
+        batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
+    ) -> Result<()> {
+        let mut order: Vec<usize> = (0..self.columns.len()).filter(|index| !keys.contains(index)).collect();
+        if order.is_empty() {
+            order.push(keys[0]);
+        }
+        let changed = order.len();
+        order.extend(keys);
+        let equations: Vec<_> = order
+            .iter()
+            .enumerate()
+            .map(|(place, index)| {
+                format!(
+                    "{} = {}",
+                    self.engine.quote(&self.columns[*index].name),
+                    self.engine.placeholder(place)
+                )
+            })
+            .collect();
+        let update = format!(
+            "UPDATE {} SET {} WHERE {}",
+            self.table,
+            equations[..changed].join(", "),
+            equations[changed..].join(" AND ")
+        );
+        let insert = self.insert_statement(1);
+        for batch in batches {
+            let batch = batch?;
+            let views = View::all(&batch)?;
+            for row in 0..batch.num_rows() {
+                let number = self.done.rows + self.done.unmatched + 1;
+                let mut write = |statement: &str, cells: Vec<Cell>| {
+                    self.done.statements += 1;
+                    db.write(statement, &cells).with_context(|| format!("row {number}"))
+                };
+                let mut matched = write(&update, order.iter().map(|index| views[*index].get(row)).collect())?;
+                if matched == 0 && inserts {
+                    matched = write(&insert, views.iter().map(|view| view.get(row)).collect())?;
+                }
+                if matched > 0 {
+                    self.done.rows += 1;
+                    continue;
+                }
+                self.done.unmatched += 1;
+                let key = || {
+                    words::join(
+                        keys.iter().map(|index| {
+                            format!("{} = {}", self.columns[*index].name, views[*index].get(row))
+                        }),
+                        " and ",
+                    )
+                };
+                self.done.first_unmatched.get_or_insert_with(key);
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(
+        &mut self,
+        db: &mut dyn Database,
+        batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
+    ) -> Result<()> {
+        let statement = format!("COPY {} ({}) FROM STDIN", self.table, self.engine.quote_all(self.columns));
+        let mut text = Vec::new();
+        self.done.rows += db.copy_in(&statement, &mut |stream| {
+            for batch in &mut *batches {
+                let batch = batch?;
+                let views = View::all(&batch)?;
+                text.clear();
+                (0..batch.num_rows())
+                    .for_each(|row| write_copy_row(views.iter().map(|view| view.get(row)), &mut text));
+                stream.write_all(&text)?;
+            }
+            Ok(())
+        })?;
+        self.done.statements += 1;
+        Ok(())
+    }
+}
+
+/// `COPY`'s text form, which the server parses faster than CSV: tabs, `\N`, and backslash escapes.
+fn write_copy_row<'a>(cells: impl Iterator<Item = Cell<'a>>, out: &mut Vec<u8>) {
+    for cell in cells {
+        match cell {
+            Cell::Null => out.extend_from_slice(b"\\N"),
+            Cell::Text(text) if text.bytes().any(|byte| byte == b'\\' || byte < b' ') => {
+                out.extend(
+                    text.replace('\\', "\\\\")
+                        .replace('\t', "\\t")
+                        .replace('\n', "\\n")
+                        .replace('\r', "\\r")
+                        .bytes(),
+                );
+            }
+            Cell::Bytes(_) => out.extend(format!("\\\\x{cell}").bytes()),
+            _ => cell.write(Style::Plain, out),
+        }
+        out.push(b'\t');
+    }
+    out.pop();
+    out.push(b'\n');
+}
