@@ -1,0 +1,113 @@
+"""The Python peers, one process a run: `peers.py FUNCTION ARGUMENT...`.
+
+Each function does its imports and set-up, and returns the work to be timed.
+"""
+
+import importlib
+import json
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+Work = Callable[[], object]
+PARQUET = "out.parquet"
+CSV = "out.csv"
+
+
+def write_batches(batches: Any) -> None:
+    """Streams Arrow batches into row groups of a useful size."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with pq.ParquetWriter(PARQUET, batches.schema, compression="snappy") as writer:
+        held, size = [], 0
+        for batch in batches:
+            held.append(batch)
+            size += batch.nbytes
+            if size > 64 << 20:
+                writer.write_table(pa.Table.from_batches(held))
+                held, size = [], 0
+        if held:
+            writer.write_table(pa.Table.from_batches(held))
+
+
+def duckdb_import(engine: str, address: str, table: str) -> Work:
+    import duck
+
+    db = duck.connect(f"{engine}_scanner")
+    attach = f"ATTACH {duck.literal(address)} AS source (TYPE {engine}, READ_ONLY)"
+    return lambda: db.execute(f"{attach}; COPY source.{table} TO '{PARQUET}' (COMPRESSION snappy)")
+
+
+def connectorx_import(uri: str, table: str) -> Work:
+    import connectorx
+    import pyarrow.parquet as pq
+
+    def work() -> None:
+        query = f"SELECT * FROM {table}"
+        rows = connectorx.read_sql(uri, query, return_type="arrow", partition_on="id", partition_num=2)
+        pq.write_table(rows, PARQUET, compression="snappy")
+
+    return work
+
+
+def adbc_import(uri: str, table: str) -> Work:
+    scheme, path = uri.split("://")
+    driver = importlib.import_module(f"adbc_driver_{scheme}.dbapi")
+    importlib.import_module("pyarrow.parquet")
+
+    def work() -> None:
+        with driver.connect(path if scheme == "sqlite" else uri) as db, db.cursor() as cursor:
+            if scheme == "sqlite":
+                cursor.adbc_statement.set_options(**{"adbc.sqlite.query.batch_rows": "65536"})
+            cursor.execute(f"SELECT * FROM {table}")
+            write_batches(cursor.fetch_record_batch())
+
+    return work
+
+
+def duckdb_convert(path: str, output: str) -> Work:
+    import duck
+
+    extension = path.rsplit(".", 1)[1]
+    db = duck.connect("avro") if extension == "avro" else duck.connect()
+    return lambda: db.execute(f"COPY (FROM read_{extension}({duck.literal(path)})) TO '{output}'")
+
+
+def polars_convert(path: str, output: str) -> Work:
+    import polars as pl
+
+    if output == CSV:
+        return lambda: pl.scan_parquet(path).sink_csv(CSV)
+    if path.endswith(".avro"):
+        return lambda: pl.read_avro(path).write_parquet(PARQUET, compression="snappy")
+    return lambda: pl.scan_csv(path, try_parse_dates=True).sink_parquet(PARQUET, compression="snappy")
+
+
+def pyarrow_convert(path: str, output: str) -> Work:
+    import pyarrow.parquet as pq
+    from pyarrow import csv
+
+    def print_csv() -> None:
+        file = pq.ParquetFile(path)
+        with csv.CSVWriter(CSV, file.schema_arrow) as writer:
+            for batch in file.iter_batches():
+                writer.write_batch(batch)
+
+    options = csv.ConvertOptions(strings_can_be_null=True)
+    return print_csv if output == CSV else lambda: write_batches(csv.open_csv(path, convert_options=options))
+
+
+def compression_lab() -> Work:
+    from compression_lab import measure
+
+    return measure
+
+
+if __name__ == "__main__":
+    timed: Work = globals()[sys.argv[1]](*sys.argv[2:])
+    started = time.perf_counter()
+    result = timed()
+    seconds = time.perf_counter() - started
+    print(json.dumps({"seconds": seconds, "result": result if isinstance(result, dict) else None}))
