@@ -1,0 +1,499 @@
+"""Other readers get our files' exact values, bad files are refused cleanly, and `sql` adds up."""
+
+import csv
+import io
+import json
+import math
+import random
+import re
+import resource
+import sqlite3
+import struct
+import time
+import zlib
+from collections import defaultdict
+from datetime import UTC, date, datetime, timedelta
+from datetime import time as time_of_day
+from decimal import Decimal
+from itertools import product
+from uuid import UUID
+
+import pytest
+
+pa = pytest.importorskip("pyarrow")
+pq = pytest.importorskip("pyarrow.parquet")
+orc = pytest.importorskip("pyarrow.orc")
+fastavro = pytest.importorskip("fastavro")
+
+SAMPLE = "jdbc:sqlite::sample:"
+
+
+def printed(ingestlab, *args):
+    """The rows that `cat` or `sql` prints, with every digit of their numbers."""
+    lines = ingestlab(*args, "--format", "jsonl").split("\n")[:-1]
+    return [json.loads(line, parse_float=Decimal) for line in lines]
+
+
+def naive(instant):
+    return instant.astimezone(UTC).replace(tzinfo=None) if instant.tzinfo else instant
+
+
+def same(ours, theirs):
+    """Whether a value that we printed as JSON stands for a peer's Python value."""
+    if ours is None or theirs is None:
+        return ours is theirs
+    match theirs:
+        case bool():
+            return ours is theirs
+        case float() if math.isnan(theirs):
+            return ours == "NaN"
+        case float():
+            # Peers widen a 32-bit float to a double, and we print its own shortest digits.
+            is_single = abs(theirs) < 3.5e38 and single(theirs) == theirs
+            return float(ours) == theirs or (is_single and single(float(ours)) == theirs)
+        case bytes() | bytearray():
+            return ours == theirs.hex()
+        case datetime():
+            return naive(datetime.fromisoformat(ours)) == naive(theirs)
+        case date() | time_of_day():
+            return type(theirs).fromisoformat(ours) == theirs
+        case UUID():
+            return UUID(ours) == theirs
+        case dict():
+            names = [str(name) for name in theirs]
+            return list(ours) == names and all(map(same, ours.values(), theirs.values()))
+        case list() if isinstance(ours, dict):
+            return same(ours, dict(theirs))
+        case list():
+            return len(ours) == len(theirs) and all(map(same, ours, theirs))
+    return ours == theirs
+
+
+def single(value):
+    return struct.unpack("f", struct.pack("f", value))[0]
+
+
+def assert_same_rows(ours, theirs):
+    assert len(ours) == len(theirs)
+    for number, (our_row, their_row) in enumerate(zip(ours, theirs, strict=True), 1):
+        assert list(our_row) == list(their_row)
+        for name, value in their_row.items():
+            assert same(our_row[name], value), f"row {number}, {name}: {our_row[name]!r} is not {value!r}"
+
+
+def peer_rows(path):
+    if path.suffix == ".avro":
+        with open(path, "rb") as file:
+            return list(fastavro.reader(file))
+    return (orc if path.suffix == ".orc" else pq).read_table(path).to_pylist()
+
+
+def exact(values):
+    """Values in a form whose equality tells -0.0 from 0.0 and 1.50 from 1.5, and holds for NaN."""
+    return [repr(naive(value) if isinstance(value, datetime) else value) for value in values]
+
+
+AWKWARD = {
+    "flag": pa.array([True, False, None]),
+    "int": pa.array([-(2**31), 2**31 - 1, 0, None], pa.int32()),
+    "long": pa.array([-(2**63), 2**63 - 1, 2**53 + 1, 0, None]),
+    "float": pa.array([0.1, -0.0, 3.4e38, math.nan, None], pa.float32()),
+    "double": pa.array(
+        [0.1 + 0.2, -0.0, 5e-324, 1.7976931348623157e308, math.inf, -math.inf, math.nan, None]
+    ),
+    "money": pa.array(
+        [Decimal("-0.01"), Decimal("99999999.90"), Decimal("0.00"), None], pa.decimal128(10, 2)
+    ),
+    "huge": pa.array([Decimal("9" * 38), Decimal("-" + "9" * 38), None], pa.decimal128(38, 0)),
+    "text": pa.array(["", "null", " 007 ", 'a,"b"\r\nc\\', "విజయవాడ ₹ 🙂", "\0\x01", "x" * 70_000, None]),
+    "bytes": pa.array([b"", bytes(range(256)), None]),
+    "day": pa.array([date(1600, 1, 1), date(1969, 12, 31), date(9999, 12, 31), None]),
+    "clock": pa.array([time_of_day(0), time_of_day(23, 59, 59, 999_999), None]),
+    "moment": pa.array([datetime(1970, 1, 1), datetime(2025, 8, 1, 13, 5, 9, 120), None]),
+    "early": pa.array([datetime(1969, 12, 31, 23, 59, 58, 500_000), datetime(1900, 1, 1, 0, 0, 0, 1), None]),
+    "far": pa.array([datetime(1600, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 999_999), None]),
+}
+# Our ORC writer has no such types, and stores their exact text.
+TEXT_IN_ORC = {"money", "huge", "clock"}
+NESTED = [
+    {"tags": ["a", None, ""], "buyer": {"name": "Asha", "scores": [1, 2]}},
+    {"tags": [], "buyer": {"name": None, "scores": None}},
+    {"tags": None, "buyer": None},
+]
+
+
+def write_awkward(ingestlab, column):
+    table = pa.table({"n": range(len(AWKWARD[column])), column: AWKWARD[column]})
+    pq.write_table(table, ingestlab.folder / "in.parquet")
+    return table
+
+
+# pyarrow reads ORC timestamps as nanoseconds, which end in 2262, so the far ones are left to Spark.
+@pytest.mark.parametrize(
+    "extension, column",
+    [case for case in product(["parquet", "avro", "orc"], AWKWARD) if case != ("orc", "far")],
+)
+def test_a_peer_reads_converted_awkward_values_exactly(ingestlab, extension, column):
+    values = write_awkward(ingestlab, column)[column].to_pylist()
+    ingestlab("convert", "in.parquet", f"out.{extension}")
+    if extension == "orc" and column in TEXT_IN_ORC:
+        values = [None if value is None else str(value) for value in values]
+    assert exact(row[column] for row in peer_rows(ingestlab.folder / f"out.{extension}")) == exact(values)
+
+
+@pytest.mark.parametrize("column", AWKWARD)
+@pytest.mark.parametrize("extension", ["parquet", "avro", "orc", "seq"])
+def test_cat_prints_converted_awkward_values_exactly(ingestlab, extension, column):
+    table = write_awkward(ingestlab, column)
+    ingestlab("convert", "in.parquet", f"out.{extension}")
+    rows = printed(ingestlab, "cat", f"out.{extension}")
+    if extension == "orc" and column in ("money", "huge"):
+        rows = [{**row, column: row[column] and Decimal(row[column])} for row in rows]
+    assert_same_rows(rows, table.to_pylist())
+
+
+def test_pythons_csv_reader_gets_awkward_text_back(ingestlab):
+    texts = write_awkward(ingestlab, "text")["text"].to_pylist()
+    ingestlab("convert", "in.parquet", "out.csv")
+    with open(ingestlab.folder / "out.csv", newline="", encoding="utf-8") as file:
+        assert [row["text"] for row in csv.DictReader(file)] == [text or "" for text in texts]
+
+
+@pytest.mark.parametrize("extension", ["parquet", "avro"])
+def test_a_peer_reads_converted_nested_values(ingestlab, extension):
+    pq.write_table(pa.Table.from_pylist(NESTED), ingestlab.folder / "in.parquet")
+    ingestlab("convert", "in.parquet", f"out.{extension}")
+    assert peer_rows(ingestlab.folder / f"out.{extension}") == NESTED
+
+
+def write_sales(ingestlab, count=2_000):
+    seeded = random.Random(1)
+    rows = [
+        {
+            "id": n,
+            "store": seeded.choice(["Guntur", "Hyderabad", "Vijayawada"]),
+            "qty": seeded.randrange(1, 50),
+            "amount": Decimal(seeded.randrange(-500, 10**7)).scaleb(-2),
+        }
+        for n in range(count)
+    ]
+    with open(ingestlab.folder / "sales.csv", "w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    return rows
+
+
+@pytest.mark.parametrize(
+    "extension, codec",
+    [("parquet", codec) for codec in ["none", "snappy", "gzip", "zstd"]]
+    + [("orc", codec) for codec in ["none", "snappy", "deflate", "zstd"]]
+    + [("avro", codec) for codec in ["none", "snappy", "deflate", "bzip2", "zstd"]],
+)
+def test_a_peer_reads_each_codec(ingestlab, extension, codec):
+    rows = [{"id": row["id"], "store": row["store"]} for row in write_sales(ingestlab, 20_000)]
+    ingestlab("convert", "sales.csv", f"out.{extension}", "--codec", codec, "--columns", "id,store")
+    assert peer_rows(ingestlab.folder / f"out.{extension}") == rows
+
+
+def test_pyarrow_reads_a_partitioned_folder_with_awkward_names(ingestlab):
+    keys = ["a/b", "a=b", "50%", "two words", "విజయవాడ", "..", None]
+    rows = [{"n": n, "store": key} for n, key in enumerate(keys)]
+    pq.write_table(pa.Table.from_pylist(rows), ingestlab.folder / "in.parquet")
+    ingestlab("convert", "in.parquet", "out", "--partition-by", "store")
+    table = pytest.importorskip("pyarrow.dataset").dataset(ingestlab.folder / "out", partitioning="hive")
+    assert table.to_table().sort_by("n").to_pylist() == rows
+
+
+def test_a_value_that_the_writer_schema_cannot_hold_is_refused(ingestlab):
+    write_awkward(ingestlab, "long")
+    schema = {"type": "record", "name": "R", "fields": [{"name": "long", "type": ["null", "int"]}]}
+    (ingestlab.folder / "r.avsc").write_text(json.dumps(schema))
+    done = ingestlab.attempt("convert", "in.parquet", "out.avro", "--columns=long", "--writer-schema=r.avsc")
+    assert done.returncode == 1 and "long" in done.stderr
+    assert not (ingestlab.folder / "out.avro").exists()
+
+
+def imported(ingestlab, table, extension):
+    flag = {"parquet": "--as-parquetfile", "avro": "--as-avrodatafile"}[extension]
+    ingestlab("sqoop", "import", "--connect", SAMPLE, "--table", table, "--autoreset-to-one-mapper", flag)
+    parts = sorted((ingestlab.hdfs / "user" / "student" / table).glob(f"*.{extension}"))
+    return [row for part in parts for row in peer_rows(part)]
+
+
+def sample_rows(ingestlab, table):
+    (path,) = ingestlab.home.rglob("sample*.db")
+    with sqlite3.connect(path) as db:
+        db.row_factory = sqlite3.Row
+        return [dict(row) for row in db.execute(f"SELECT * FROM {table}")]
+
+
+@pytest.mark.parametrize("table", ["orders", "customers", "feedback", "documents"])
+@pytest.mark.parametrize("extension", ["parquet", "avro"])
+def test_a_peer_reads_an_imported_table_as_sqlite_holds_it(ingestlab, extension, table):
+    assert imported(ingestlab, table, extension) == sample_rows(ingestlab, table)
+
+
+@pytest.mark.parametrize("extension", ["parquet", "avro"])
+def test_an_import_keeps_all_38_digits(ingestlab, extension):
+    numbers = [str(row["account_no"]) for row in imported(ingestlab, "accounts", extension)]
+    assert numbers == [f"1234567890123456789012345678901234567{n}" for n in range(1, 6)]
+
+
+def test_an_import_to_parquet_has_real_decimals_and_timestamps(ingestlab):
+    values = [(row["amount"], naive(row["happened_at"])) for row in imported(ingestlab, "events", "parquet")]
+    start = datetime(2025, 8, 1)
+    assert values == [(n * Decimal("12.25"), start + timedelta(minutes=90 * n)) for n in range(1, 101)]
+
+
+def test_an_import_to_avro_has_sqoops_strings_and_milliseconds(ingestlab):
+    values = [(row["amount"], row["happened_at"]) for row in imported(ingestlab, "events", "avro")]
+    start = int(datetime(2025, 8, 1, tzinfo=UTC).timestamp()) * 1000
+    assert values == [(str(n * Decimal("12.25")), start + 5_400_000 * n) for n in range(1, 101)]
+
+
+def assert_refused(done, name):
+    assert done.returncode == 1, done.stderr
+    assert name in done.stderr
+    assert "panicked" not in done.stderr
+
+
+def zero_the_middle(data):
+    middle = len(data) // 2
+    return data[: middle - 500] + bytes(1000) + data[middle + 500 :]
+
+
+DAMAGE = {
+    "cut_in_the_header": lambda data: data[:20],
+    "cut_in_half": lambda data: data[: len(data) // 2],
+    "last_byte_lost": lambda data: data[:-1],
+    "middle_zeroed": zero_the_middle,
+    "end_overwritten": lambda data: data[:-60] + b"\xff" * 60,
+}
+# A checksum or a framing must be there to break: nothing can tell changed plain values from real ones.
+COMPRESSED = {"parquet": "gzip", "avro": "snappy", "orc": "zstd", "seq": "deflate"}
+
+
+def write_damaged(ingestlab, extension, damage):
+    write_sales(ingestlab)
+    path = ingestlab.folder / f"bad.{extension}"
+    ingestlab("convert", "sales.csv", path.name, "--codec", COMPRESSED[extension])
+    path.write_bytes(DAMAGE[damage](path.read_bytes()))
+    return path.name
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("extension", COMPRESSED)
+def test_converting_a_damaged_file_names_it_and_leaves_nothing(ingestlab, extension, damage):
+    name = write_damaged(ingestlab, extension, damage)
+    (ingestlab.folder / "out").mkdir()
+    assert_refused(ingestlab.attempt("convert", name, "out/rows.parquet"), name)
+    assert list((ingestlab.folder / "out").iterdir()) == []
+
+
+@pytest.mark.parametrize("verb", ["inspect", "cat", "sql"])
+@pytest.mark.parametrize("extension", COMPRESSED)
+def test_each_verb_names_a_truncated_file(ingestlab, extension, verb):
+    name = write_damaged(ingestlab, extension, "cut_in_half")
+    args = ["SELECT sum(qty) FROM t", f"--table=t={name}"] if verb == "sql" else [name]
+    assert_refused(ingestlab.attempt(verb, *args), name)
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [("bad.csv", 'a,b\n1,x\n2,"cut sho'), ("bad.csv", "a,b\n1,x\n2,y\n3"), ("bad.jsonl", '{"a":1}\n{"a":')],
+)
+def test_truncated_text_leaves_the_earlier_output_as_it_was(ingestlab, name, text):
+    (ingestlab.folder / name).write_text(text)
+    (ingestlab.folder / "good.csv").write_text("a,b\n1,x\n")
+    ingestlab("convert", "good.csv", "out.avro")
+    assert_refused(ingestlab.attempt("convert", name, "out.avro"), name)
+    assert peer_rows(ingestlab.folder / "out.avro") == [{"a": 1, "b": "x"}]
+
+
+HUGE = 2**31 - 1
+SYNC = bytes(range(16))
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def zigzag(number):
+    return varint(number * 2)
+
+
+def avro_file(rows, body, length=None, kind="string", codec="null"):
+    file = io.BytesIO()
+    schema = {"type": "record", "name": "R", "fields": [{"name": "a", "type": kind}]}
+    fastavro.writer(file, schema, [], codec=codec, sync_marker=SYNC)
+    return file.getvalue() + zigzag(rows) + zigzag(length or len(body)) + body + SYNC
+
+
+def sequence_file(body, mode=b"\0\0"):
+    names = ["Text", "Text"], ["compress.DefaultCodec"] * mode[0]
+    classes, codec = (
+        b"".join(bytes([len(name) + 21]) + b"org.apache.hadoop.io." + name.encode() for name in group)
+        for group in names
+    )
+    return b"SEQ\x06" + classes + mode + codec + bytes(4) + SYNC + body
+
+
+def hadoop_vint(number):
+    return b"\x8c" + struct.pack(">i", number)
+
+
+def small_parquet(**options):
+    file = io.BytesIO()
+    pq.write_table(pa.table({"a": ["x" * 1000]}), file, write_statistics=False, **options)
+    return file.getvalue()
+
+
+def parquet_with_header_field(field, **options):
+    """Makes a number of the first page header huge: 1 its full size, 2 its stored size, 3 its values."""
+    data = small_parquet(**options)
+    numbers = list(re.finditer(rb"\x15([\x80-\xff]*[\x00-\x7f])", data))
+    start, end = numbers[field].span(1)
+    # The footer gives the column's length, which grows with the header.
+    length = pq.read_metadata(io.BytesIO(data)).row_group(0).column(0).total_compressed_size
+    grown = length + len(zigzag(HUGE)) - (end - start)
+    rest = data[end:].replace(b"\x16" + zigzag(length), b"\x16" + zigzag(grown))
+    return data[:start] + zigzag(HUGE) + rest
+
+
+def orc_file(postscript, body=bytes(64)):
+    postscript += b"\x22\x02\x00\x0c\x28\x00\x82\xf4\x03\x03ORC"
+    return b"ORC" + body + postscript + bytes([len(postscript)])
+
+
+def orc_with_snappy_footer():
+    chunk = varint(HUGE) + bytes(8)
+    footer = (len(chunk) * 2).to_bytes(3, "little") + chunk
+    return orc_file(b"\x08" + varint(len(footer)) + b"\x10\x02\x18" + varint(1 << 18), footer)
+
+
+CLAIMS = {
+    "header.avro": lambda: b"Obj\x01" + zigzag(1) + zigzag(HUGE) + bytes(64),
+    "block.avro": lambda: avro_file(1, b"\x02x", length=HUGE),
+    "rows.avro": lambda: avro_file(HUGE, b"\x02x"),
+    "string.avro": lambda: avro_file(1, zigzag(HUGE) + b"x"),
+    "array.avro": lambda: avro_file(1, zigzag(HUGE) + b"\x02\0", kind={"type": "array", "items": "long"}),
+    "snappy.avro": lambda: avro_file(1, varint(HUGE) + bytes(12), codec="snappy"),
+    "record.seq": lambda: sequence_file(struct.pack(">ii", HUGE, 2) + b"\x01k\x01v"),
+    "text.seq": lambda: sequence_file(struct.pack(">ii", 8, 2) + b"\x01k" + hadoop_vint(HUGE) + b"v"),
+    "block.seq": lambda: sequence_file(b"\xff" * 4 + SYNC + b"\x01" + hadoop_vint(HUGE), b"\1\1"),
+    "rows.seq": lambda: sequence_file(
+        b"\xff" * 4 + SYNC + hadoop_vint(HUGE) + (b"\x09" + zlib.compress(b"\0")) * 4, b"\1\1"
+    ),
+    "footer.parquet": lambda: small_parquet()[:-8] + struct.pack("<I", HUGE) + b"PAR1",
+    "inflated-page.parquet": lambda: parquet_with_header_field(1, use_dictionary=False),
+    "stored-page.parquet": lambda: parquet_with_header_field(2, use_dictionary=False),
+    "dictionary.parquet": lambda: parquet_with_header_field(3, compression="none"),
+    "footer.orc": lambda: orc_file(b"\x08" + varint(HUGE) + b"\x10\x00"),
+    "snappy.orc": orc_with_snappy_footer,
+}
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_small_file_that_claims_a_huge_size_is_refused_at_once_in_little_memory(ingestlab, name):
+    (ingestlab.folder / name).write_bytes(CLAIMS[name]())
+    started = time.monotonic()
+    done = ingestlab.attempt(
+        "cat", name, timeout=10, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
+    )
+    assert_refused(done, name)
+    assert time.monotonic() - started < 1
+
+
+@pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet", "avro", "orc", "seq"])
+def test_sql_sums_decimals_by_group_exactly(ingestlab, extension):
+    totals = defaultdict(Decimal)
+    for row in write_sales(ingestlab):
+        totals[row["store"]] += row["amount"]
+    ingestlab("convert", "sales.csv", f"t.{extension}")
+    query = "SELECT store, sum(amount) AS total FROM t GROUP BY store"
+    rows = printed(ingestlab, "sql", query, f"--table=t=t.{extension}")
+    assert {row["store"]: row["total"] for row in rows} == totals
+
+
+@pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet", "avro", "orc", "seq"])
+def test_sql_compares_converted_decimals_by_value(ingestlab, extension):
+    expected = sum(row["amount"] > 5000 for row in write_sales(ingestlab))
+    ingestlab("convert", "sales.csv", f"t.{extension}")
+    query = "SELECT count(*) AS n FROM t WHERE amount > 5000"
+    assert printed(ingestlab, "sql", query, f"--table=t=t.{extension}") == [{"n": expected}]
+
+
+def test_sql_joins_files_of_different_formats(ingestlab):
+    regions, expected = {"Guntur": "South", "Vijayawada": "South"}, defaultdict(int)
+    for row in write_sales(ingestlab):
+        expected[regions.get(row["store"])] += row["qty"]
+    ingestlab("convert", "sales.csv", "sales.avro")
+    stores = pa.table({"store": list(regions), "region": list(regions.values())})
+    pq.write_table(stores, ingestlab.folder / "stores.parquet")
+    query = "SELECT region, sum(qty) AS qty FROM s LEFT JOIN r USING (store) GROUP BY region"
+    rows = printed(ingestlab, "sql", query, "--table=s=sales.avro", "--table=r=stores.parquet")
+    assert {row["region"]: row["qty"] for row in rows} == expected
+
+
+def test_sql_joins_a_file_to_the_sample_database(ingestlab):
+    sales = write_sales(ingestlab, 200)
+    query = "SELECT sum(s.qty * orders.qty) AS n FROM s JOIN orders ON s.id = order_id"
+    rows = printed(ingestlab, "sql", query, "--table=s=sales.csv")
+    orders = sample_rows(ingestlab, "orders")
+    assert rows == [{"n": sum(order["qty"] * sales[order["order_id"]]["qty"] for order in orders)}]
+
+
+LONG_DECIMALS = [Decimal(f"{whole}.01") for whole in (10**20 + 1, 10**20, -(10**19), 9, 10)]
+
+
+@pytest.mark.parametrize(
+    "query, expected",
+    [
+        ("SELECT sum(x) AS x FROM t", [sum(LONG_DECIMALS)]),
+        ("SELECT x FROM t ORDER BY x", sorted(LONG_DECIMALS)),
+        ("SELECT max(x) AS x FROM t", [max(LONG_DECIMALS)]),
+        ("SELECT x FROM t WHERE x > '100000000000000000000.01'", [max(LONG_DECIMALS)]),
+        ("SELECT x FROM t WHERE x = 9.01", [Decimal("9.01")]),
+    ],
+)
+def test_sql_keeps_decimals_that_no_double_can_hold(ingestlab, query, expected):
+    pq.write_table(pa.table({"x": LONG_DECIMALS}), ingestlab.folder / "t.parquet")
+    assert [Decimal(row["x"]) for row in printed(ingestlab, "sql", query, "--table=t=t.parquet")] == expected
+
+
+def test_sql_takes_nan_for_null(ingestlab):
+    pq.write_table(pa.table({"x": [1.5, math.nan, None]}), ingestlab.folder / "t.parquet")
+    query = "SELECT count(*) AS n FROM t WHERE x IS NULL"
+    assert printed(ingestlab, "sql", query, "--table=t=t.parquet") == [{"n": 2}]
+
+
+def with_stats(ingestlab, query, path):
+    """The one value that a query gives, and what it says it read."""
+    done = ingestlab.attempt("sql", query, f"--table=t={path}", "--stats", "--format=csv")
+    assert done.returncode == 0, done.stderr
+    return Decimal(done.stdout.split()[1]), done.stderr
+
+
+def test_sql_opens_only_the_partitions_that_match(ingestlab):
+    expected = sum(row["amount"] for row in write_sales(ingestlab) if row["store"] == "Guntur")
+    ingestlab("convert", "sales.csv", "stores", "--partition-by", "store")
+    total, stats = with_stats(ingestlab, "SELECT sum(amount) FROM t WHERE store = 'Guntur'", "stores")
+    assert total == expected
+    assert "Files: 1 read, 2 skipped" in stats
+
+
+def test_sql_reads_only_the_row_groups_that_match(ingestlab):
+    expected = sum(row["qty"] for row in write_sales(ingestlab) if row["id"] >= 1499)
+    ingestlab("convert", "sales.csv", "t.parquet", "--row-group-rows", 500)
+    total, stats = with_stats(ingestlab, "SELECT sum(qty) FROM t WHERE id >= 1499", "t.parquet")
+    assert total == expected
+    assert "Row groups: 2 read, 2 skipped" in stats
+
+
+def test_sql_reads_the_bytes_of_just_the_column_that_it_needs(ingestlab):
+    write_sales(ingestlab)
+    ingestlab("convert", "sales.csv", "t.parquet")
+    column = pq.read_metadata(ingestlab.folder / "t.parquet").row_group(0).column(2)
+    _, stats = with_stats(ingestlab, "SELECT sum(qty) FROM t", "t.parquet")
+    assert f": {column.total_compressed_size:,} of data" in stats
