@@ -6,6 +6,8 @@ mod report;
 
 mod sqoop;
 
+mod flume;
+
 mod dfs;
 
 mod warehouse;
@@ -23,15 +25,15 @@ mod disk;
 mod hdfs;
 mod limits;
 mod log;
+mod memory;
 mod platform;
 mod policy;
 mod secret;
 mod sync;
 mod words;
 
-/// Batches are built on one thread and freed on another, which the system allocators handle slowly.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: memory::Allocator = memory::Allocator;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -14,7 +14,7 @@ use crate::home::{Context, Home};
 use crate::log::Log;
 use crate::warehouse::convert;
 use crate::words::Usage;
-use crate::{dfs, sqoop};
+use crate::{dfs, flume, sqoop};
 
 /// A lab workbench for data ingestion: Sqoop, Flume, Avro, Parquet and SequenceFile, with no Hadoop.
 #[derive(Parser)]
@@ -29,6 +29,9 @@ enum Verb {
     /// Sqoop's command line: import, export, job, merge, eval and the rest
     #[command(disable_help_flag = true)]
     Sqoop(Words),
+    /// Flume's command line: run an agent, or check its config
+    #[command(disable_help_flag = true)]
+    FlumeNg(Words),
     /// The file commands: hdfs dfs -ls, -cat, -rm and the rest
     #[command(visible_alias = "hadoop", disable_help_flag = true)]
     Hdfs(Words),
@@ -88,7 +91,7 @@ impl Write for Stdout {
 pub fn main() -> ExitCode {
     let report_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !crate::format::IS_DECODING.get() {
+        if !crate::memory::IS_DECODING.get() {
             report_panic(panic);
         }
     }));
@@ -119,6 +122,14 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<bool> {
             Some((first, _)) if first == "--help" || first == "-h" => return dfs::run(context, &words, out),
             _ => bail!(Usage("only the file commands are here, as in: ingestlab hdfs dfs -ls /".into())),
         },
+        Some(Verb::FlumeNg(Words { words })) => {
+            let summary = flume::run(
+                context,
+                &flume::Launch::from_words(&words).unwrap_or_else(|error| error.exit()),
+                out,
+            )?;
+            if summary.failures.is_empty() { Ok(()) } else { bail!(summary.failures.join("; ")) }
+        }
         Some(Verb::Inspect(args)) => inspect::run(context, args, out),
         Some(Verb::Cat(args)) => rows::cat(context, args, out),
         Some(Verb::Convert(request)) => convert::run(context, &request).map(drop),

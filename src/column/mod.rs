@@ -29,6 +29,7 @@ pub mod jdbc {
     pub const BIT: i32 = -7;
     pub const TINYINT: i32 = -6;
     pub const BIGINT: i32 = -5;
+    pub const LONGVARBINARY: i32 = -4;
     pub const VARBINARY: i32 = -3;
     pub const BINARY: i32 = -2;
     pub const CHAR: i32 = 1;
@@ -182,7 +183,7 @@ impl Column {
     }
 
     pub fn is_large_object(&self) -> bool {
-        matches!(self.jdbc, jdbc::BLOB | jdbc::CLOB)
+        matches!(self.jdbc, jdbc::BLOB | jdbc::CLOB | jdbc::LONGVARBINARY)
     }
 
     /// The columns that a schema has once it is flattened.

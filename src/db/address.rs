@@ -54,7 +54,7 @@ fn decode(text: &str) -> String {
 
 /// A URL without its password, and the password.
 pub fn split_password(url: &str) -> (String, Option<String>) {
-    if url.starts_with("jdbc:sqlite:") {
+    if !url.contains("jdbc:") || url.contains("jdbc:sqlite:") {
         return (url.to_string(), None);
     }
     let (mut base, query) =

@@ -11,7 +11,7 @@ pub mod sample;
 mod sqlite;
 mod tls;
 
-use std::io::{Read, Write};
+use std::io::Write;
 
 pub use address::{Address, Unreachable, split_password};
 use anyhow::{Result, bail};
@@ -37,8 +37,8 @@ pub trait Database: Send {
     /// Runs a statement with placeholders, and gives the number of rows that it matched.
     fn write(&mut self, statement: &str, values: &[Cell]) -> Result<u64>;
 
-    /// Runs `COPY ... TO STDOUT`.
-    fn copy_out(&mut self, _statement: &str) -> Result<Box<dyn Read + '_>> {
+    /// Runs `COPY ... TO STDOUT`, and gives the rows that it sent.
+    fn copy_out(&mut self, _statement: &str, _sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<u64> {
         bail!("only PostgreSQL has COPY")
     }
 

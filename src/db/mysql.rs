@@ -108,7 +108,7 @@ impl Mysql {
             MYSQL_TYPE_DATETIME | MYSQL_TYPE_TIMESTAMP => (Kind::Timestamp, jdbc::TIMESTAMP),
             MYSQL_TYPE_JSON | MYSQL_TYPE_NULL => (Kind::Text, jdbc::VARCHAR),
             MYSQL_TYPE_BLOB | MYSQL_TYPE_MEDIUM_BLOB | MYSQL_TYPE_LONG_BLOB if is_binary => {
-                (Kind::Bytes, jdbc::BLOB)
+                (Kind::Bytes, jdbc::LONGVARBINARY)
             }
             _ if is_binary => (Kind::Bytes, jdbc::VARBINARY),
             _ => (Kind::Text, jdbc::VARCHAR),

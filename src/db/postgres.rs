@@ -276,8 +276,15 @@ impl Database for Postgres {
             .map_err(plain)
     }
 
-    fn copy_out(&mut self, statement: &str) -> Result<Box<dyn Read + '_>> {
-        Ok(Box::new(self.client.copy_out(statement).map_err(plain)?))
+    fn copy_out(&mut self, statement: &str, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<u64> {
+        let (mut stream, mut rows) = (self.client.copy_out(statement).map_err(plain)?, 0);
+        while let row @ [_, ..] = stream.fill_buf().map_err(from_stream)? {
+            sink(row)?;
+            let length = row.len();
+            stream.consume(length);
+            rows += 1;
+        }
+        Ok(rows)
     }
 
     fn copy_in(

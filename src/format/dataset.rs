@@ -13,8 +13,8 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 use super::{Anatomy, Batches, Format, Layout, ReadOptions, Scan, Source, guarded, lob, until_error};
 use crate::column::{self, Builder, Cell, Kind, View, flat_field, flatten, parse};
-use crate::disk;
 use crate::home::{Home, Metastore, Place};
+use crate::{disk, memory, sync};
 
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 /// The characters that Hive escapes in a partition folder's name, on any system.
@@ -77,6 +77,7 @@ impl Part {
     }
 
     pub fn anatomy(&self) -> Result<Anatomy> {
+        self.place.shown.clone_into(&mut sync::lock(&memory::READING));
         guarded(|| self.source.anatomy()).with_context(|| self.failure())
     }
 
@@ -84,6 +85,7 @@ impl Part {
     pub fn read(self: &Arc<Self>, scan: &Scan) -> Batches {
         let (part, scan, mut batches) = (self.clone(), scan.clone(), None);
         let failure = self.failure();
+        self.place.shown.clone_into(&mut sync::lock(&memory::READING));
         let batches = until_error(move || {
             let batches = match &mut batches {
                 Some(batches) => batches,
@@ -155,6 +157,7 @@ impl Dataset {
             }
             let folders = disk::parent(&path).strip_prefix(&place.path).into_iter().flatten();
             let partition = folders.filter_map(|folder| parse_partition(&folder.to_string_lossy())).collect();
+            file.shown.clone_into(&mut sync::lock(&memory::READING));
             let open = || {
                 let mut format = Format::of(&path)?;
                 let layout = match (&options.text_layout, &metastore, format) {

@@ -96,7 +96,7 @@ impl Shape {
         match self {
             Self::Unknown | Self::Text => Kind::Text.field(name),
             Self::Bool => Kind::Bool.field(name),
-            Self::Number(digits) => digits.kind().unwrap_or(Kind::Number).field(name),
+            Self::Number(digits) => digits.kind(false).unwrap_or(Kind::Number).field(name),
             Self::List(item) => Field::new_list(name, item.field("item"), true),
             Self::Object(members) => Field::new_struct(
                 name,

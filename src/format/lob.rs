@@ -193,7 +193,7 @@ impl LobFile {
         }
         file.header_end = input.position;
         file.records =
-            file.read_index().context("its index is missing or damaged. Was the file cut short?")?;
+            file.read_index().context("its index is missing or damaged (was the file cut short?)")?;
         Ok(file)
     }
 

@@ -5,7 +5,7 @@ pub mod avro;
 mod codec;
 mod dataset;
 mod filter;
-mod hadoop;
+pub mod hadoop;
 mod jsonl;
 mod layout;
 pub mod lob;
@@ -32,6 +32,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Marker;
 use crate::log::Log;
+use crate::memory::IS_DECODING;
 use crate::{disk, limits};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -221,11 +222,6 @@ fn depth(data_type: &DataType) -> usize {
         }
         _ => 0,
     }
-}
-
-thread_local! {
-    /// Set while a decoder runs, so that the panic hook stays silent about what becomes an error.
-    pub static IS_DECODING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
 
 /// The libraries' decoders panic on some damaged files.

@@ -4,24 +4,23 @@
 //! "ORC", stripes (index, data, stripe footer), file footer, postscript, one byte of postscript length
 //! ```
 //!
-//! `orc-rust` reads every type but writes only flat ones without decimals or times of day. Those two are
-//! stored as their exact text, and nested columns are refused.
+//! `orc-rust` reads every type, but writes no decimal, time of day or nested column, so those are refused.
 
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use arrow::array::RecordBatch;
-use arrow::datatypes::{DataType, Schema, SchemaRef};
+use arrow::datatypes::{Schema, SchemaRef};
 use orc_rust::compression::CompressionType;
 use orc_rust::projection::ProjectionMask;
 use orc_rust::{ArrowReaderBuilder, ArrowWriterBuilder, TimestampPrecision};
 
 use super::meter::{Chunks, Metered};
 use super::{Anatomy, Batches, Codec, Scan, Source, WriteOptions, Writer, until_error};
-use crate::column::{Builder, Kind, View, flat_field, flatten, replace_columns};
+use crate::column::{Cell, Kind, MICROS_A_DAY, View, flat_field, flatten, replace_columns};
 use crate::{limits, words};
 
 impl orc_rust::reader::ChunkReader for Chunks {
@@ -47,7 +46,7 @@ pub struct OrcFile {
 
 fn reader(chunks: Chunks) -> Result<ArrowReaderBuilder<Chunks>> {
     let builder = ArrowReaderBuilder::try_new(chunks)
-        .context("its footer is missing or damaged. Was the file cut short?")?;
+        .context("its footer is missing or damaged (was the file cut short?)")?;
     // Nanoseconds would overflow outside 1677 to 2262. The library refuses a value that microseconds cannot hold.
     Ok(builder.with_timestamp_precision(TimestampPrecision::Microsecond))
 }
@@ -113,19 +112,13 @@ impl OrcWriter {
     pub fn new(mut file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
         let mut fields = Vec::new();
         for field in schema.fields() {
-            ensure!(
-                !field.data_type().is_nested(),
-                "column {} is nested, which our ORC writer cannot hold. Use Parquet or Avro",
-                field.name()
-            );
             let stored = match Kind::of(&flat_field(field)) {
-                Some(kind @ (Kind::Decimal(..) | Kind::Time)) => {
-                    options.log.note(format_args!(
-                        "column {} is stored as its exact text: our ORC writer has no {}",
+                Some(Kind::Decimal(..) | Kind::Number | Kind::Time | Kind::Json) => {
+                    bail!(
+                        "column {} is {}, which our ORC writer cannot hold. Use Parquet or Avro",
                         field.name(),
-                        kind.sql_name()
-                    ));
-                    Kind::Text.field(field.name())
+                        field.data_type()
+                    )
                 }
                 Some(Kind::Timestamp) => Kind::Timestamp.field(field.name()),
                 _ => flat_field(field).with_nullable(true),
@@ -155,6 +148,19 @@ impl OrcWriter {
     }
 }
 
+/// The library does not name its calendar, so Java takes old days for Julian ones. And the format itself cannot
+/// tell the last second of 1969 from the first of 1970.
+fn is_misread(cell: Cell) -> bool {
+    const FIRST_GREGORIAN_DAY: i64 = -141_427;
+    match cell {
+        Cell::Date(days) => i64::from(days) < FIRST_GREGORIAN_DAY,
+        Cell::Timestamp(micros) => {
+            micros < FIRST_GREGORIAN_DAY * MICROS_A_DAY || (-999_000..0).contains(&micros)
+        }
+        _ => false,
+    }
+}
+
 fn outcome(thread: &Mutex<Option<std::thread::JoinHandle<Result<()>>>>) -> Result<()> {
     let ended = crate::sync::lock(thread).take().and_then(|thread| thread.join().ok());
     ended.context("the ORC writer cannot hold these values. Use Parquet or Avro")?
@@ -164,13 +170,11 @@ impl Writer for OrcWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let flat = flatten(batch)?;
         let stored = replace_columns(&flat, self.schema.clone(), |index, array| {
-            match (array.data_type(), self.schema.field(index).data_type()) {
-                (DataType::Timestamp(unit, Some(_)), _) => {
-                    Ok(arrow::compute::cast(array, &DataType::Timestamp(*unit, None))?)
-                }
-                (from, to) if from == to => Ok(array.clone()),
-                _ => Builder::convert(&View::column(&flat, index)?, flat.num_rows(), Kind::Text),
+            let view = View::column(&flat, index)?;
+            if let Some(cell) = (0..array.len()).map(|row| view.get(row)).find(|cell| is_misread(*cell)) {
+                bail!("other programs would misread {cell} in ORC as we write it. Use Parquet or Avro");
             }
+            Ok(arrow::compute::cast(array, self.schema.field(index).data_type())?)
         })?;
         self.batches.send(stored).or_else(|_| outcome(&self.thread))
     }

@@ -12,6 +12,13 @@ use super::flags::{self, Flag, Role, Tool};
 use crate::log::Log;
 use crate::{limits, words};
 
+const PROPERTIES: [&str; 4] = [
+    "org.apache.sqoop.splitter.allow_text_splitter",
+    "sqoop.avro.logical_types.decimal.enable",
+    "sqoop.export.records.per.statement",
+    "postgresql.null.string",
+];
+
 /// A saved job stores this, so its fields are part of the metastore's format.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Args {
@@ -61,6 +68,9 @@ impl Args {
             if let Some(joined) = word.strip_prefix("-D") {
                 let setting = if joined.is_empty() { words.next().unwrap_or_default() } else { joined };
                 let (key, value) = setting.split_once('=').context("-D takes KEY=VALUE")?;
+                if !PROPERTIES.contains(&key) {
+                    log.note(format_args!("-D{key} has no effect here"));
+                }
                 args.properties.insert(key.to_string(), value.to_string());
                 continue;
             }

@@ -19,7 +19,8 @@ const SECRET_FLAGS: [&str; 2] = ["password", "accumulo-password"];
 fn command_line(words: &[String]) -> String {
     let mut line = String::from("ingestlab sqoop");
     let mut is_secret = false;
-    for word in words {
+    for word in words.iter().map(|word| crate::db::split_password(word).0) {
+        let word = &word;
         let bare = word.trim_start_matches('-');
         let is_flag = word.starts_with('-') && bare.starts_with(char::is_alphabetic) || word == "--";
         match bare.split_once('=').filter(|(name, _)| is_flag && SECRET_FLAGS.contains(name)) {
@@ -29,7 +30,7 @@ fn command_line(words: &[String]) -> String {
             None if is_flag && !line.ends_with(" --") => {
                 line += &format!(" \\\n    {}", words::shell_word(word))
             }
-            None => line += &format!(" {}", words::shell_word(&crate::db::split_password(word).0)),
+            None => line += &format!(" {}", words::shell_word(word)),
         }
         is_secret = is_flag && SECRET_FLAGS.contains(&bare);
     }
@@ -131,6 +132,11 @@ pub fn unrecognised(tool: Tool, word: &str, previous: Option<&str>) -> Error {
     if previous.is_some_and(|flag| SECRET_FLAGS.contains(&flag) || flag == "P") && !word.starts_with("--") {
         return anyhow!(
             "Unrecognized argument after the password flag. Quote a password that holds spaces; -P takes no value"
+        );
+    }
+    if ["-p", "-P"].iter().any(|start| word.starts_with(start)) {
+        return anyhow!(
+            "Unrecognized argument: -p. Sqoop takes a password with -P, which asks for it, or with --password-file"
         );
     }
     let name = word.split(['=', ' ']).next().unwrap_or(word);

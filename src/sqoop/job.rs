@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use super::args::Args;
 use super::flags::Tool;
 use super::{Outcome, import};
-use crate::db::split_password;
+use crate::db::{Address, split_password};
 use crate::home::{Change, Context, Shelf, Side};
 
 /// The names that `sqoop job --show` gives the commonest flags.
@@ -95,10 +95,12 @@ fn to_save(context: &Context, args: &Args) -> Result<Args> {
     if saved.tool == Tool::Import {
         import::check(&saved)?;
     }
+    saved.rest = saved.schema().into_iter().flat_map(|name| ["--schema", name]).map(String::from).collect();
     saved.properties.extend(args.properties.clone());
     saved.properties.retain(|key, _| !key.to_lowercase().contains("password"));
     let mut has_password = saved.flags.remove("password").is_some();
     if let Some(url) = saved.flags.get_mut("connect") {
+        Address::parse(context, url, None, None)?;
         let (bare, password) = split_password(url);
         has_password |= password.is_some();
         *url = match bare.strip_prefix("jdbc:sqlite:").filter(|file| *file != ":sample:") {
@@ -123,7 +125,13 @@ fn show(name: &str, saved: &Args, out: &mut dyn Write) -> Result<()> {
             .iter()
             .find(|(known, _)| known == flag)
             .map_or(flag.as_str(), |(_, property)| property);
-        writeln!(out, "{key} = {}", if value.is_empty() { "true" } else { value })?;
+        let value = match (flag.as_str(), value.as_str()) {
+            ("incremental", "append") => "AppendRows",
+            ("incremental", _) => "DateLastModified",
+            (_, "") => "true",
+            (_, value) => value,
+        };
+        writeln!(out, "{key} = {value}")?;
     }
     Ok(())
 }

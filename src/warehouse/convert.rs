@@ -156,7 +156,7 @@ fn rewrite(
     let reader_schema =
         request.reader_schema.as_ref().map(|file| context.home.read_text(file, Side::Local)).transpose()?;
     let read = ReadOptions {
-        csv: request.csv.clone(),
+        csv: CsvOptions { avoids_decimals_and_times: options.format == Format::Orc, ..request.csv.clone() },
         reader_schema,
         guesses_from_sample,
         log: context.log,

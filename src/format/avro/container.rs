@@ -47,6 +47,8 @@ pub struct Header {
     pub schema: String,
     pub codec: apache_avro::Codec,
     pub marker: Marker,
+    /// Java names the codec only if one was set: Sqoop sets none, and Flume sets `null`.
+    pub names_null_codec: bool,
 }
 
 impl Header {
@@ -58,17 +60,17 @@ impl Header {
             Codec::Snappy => apache_avro::Codec::Snappy,
             Codec::Zstd => apache_avro::Codec::Zstandard(Default::default()),
         };
-        Self { schema: schema.to_string(), codec, marker }
+        Self { schema: schema.to_string(), codec, marker, names_null_codec: false }
     }
 
     pub fn codec_name(&self) -> &'static str {
         self.codec.into()
     }
 
-    /// Like Java's writer, names the codec only if there is one.
     pub fn write(&self, out: &mut Vec<u8>) {
         let entries = [("avro.schema", self.schema.as_str()), ("avro.codec", self.codec_name())];
-        let entries = &entries[..if self.codec == apache_avro::Codec::Null { 1 } else { 2 }];
+        let entries =
+            &entries[..if self.codec == apache_avro::Codec::Null && !self.names_null_codec { 1 } else { 2 }];
         out.extend_from_slice(b"Obj\x01");
         write_long(entries.len() as i64, out);
         entries
@@ -127,6 +129,7 @@ impl Blocks {
             schema: schema.context("its header holds no schema")?,
             codec,
             marker: read_array(&mut input)?,
+            names_null_codec: false,
         };
         Ok(Self { header, input })
     }

@@ -12,6 +12,7 @@
 //! strings and dates as longs; ours has Parquet's own types.
 
 mod anatomy;
+mod footer;
 mod read;
 mod write;
 

@@ -5,15 +5,13 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, RecordBatch};
-use arrow::datatypes::{DataType, Schema, SchemaRef, TimeUnit};
+use arrow::datatypes::SchemaRef;
 use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
-};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Type;
-use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetStatisticsPolicy, RowGroupMetaData};
+use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 
 use crate::column::{View, flatten};
@@ -49,15 +47,8 @@ pub struct ParquetFile {
 impl ParquetFile {
     pub fn open(path: &Path) -> Result<Self> {
         let chunks = Chunks::open(path)?;
-        // We have no use for size statistics, and some writers put a field of their own under that number.
-        let options = ArrowReaderOptions::new().with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let loaded = ArrowReaderMetadata::load(&chunks, options)
-            .context("its footer is missing or damaged. Was the file cut short?")?;
-        Ok(Self {
-            footer_bytes: chunks.meter.data_bytes.get(),
-            loaded: with_int96_in_micros(with_true_row_count(loaded)?)?,
-            chunks,
-        })
+        let loaded = super::footer::load(&chunks)?;
+        Ok(Self { footer_bytes: chunks.meter.data_bytes.get(), loaded, chunks })
     }
 
     pub fn metadata(&self) -> &Arc<ParquetMetaData> {
@@ -109,43 +100,6 @@ impl ParquetFile {
         }
         Ok(kept)
     }
-}
-
-/// Some writers leave the file's row count at 0, and the library would then read no row of any group.
-fn with_true_row_count(loaded: ArrowReaderMetadata) -> Result<ArrowReaderMetadata> {
-    let (file, groups) = (loaded.metadata().file_metadata(), loaded.metadata().row_groups());
-    let rows = groups.iter().map(RowGroupMetaData::num_rows).sum();
-    if rows == file.num_rows() {
-        return Ok(loaded);
-    }
-    let (writer, pairs, orders) = (
-        file.created_by().map(String::from),
-        file.key_value_metadata().cloned(),
-        file.column_orders().cloned(),
-    );
-    let file = FileMetaData::new(file.version(), rows, writer, pairs, file.schema_descr_ptr(), orders);
-    Ok(ArrowReaderMetadata::try_new(
-        Arc::new(ParquetMetaData::new(file, groups.to_vec())),
-        ArrowReaderOptions::new(),
-    )?)
-}
-
-/// Nanoseconds reach only from 1677 to 2262, and Spark writes INT96 timestamps beyond both.
-fn with_int96_in_micros(loaded: ArrowReaderMetadata) -> Result<ArrowReaderMetadata> {
-    let roots = loaded.parquet_schema().root_schema().get_fields();
-    let is_int96 =
-        |index: usize| roots[index].is_primitive() && roots[index].get_physical_type() == Type::INT96;
-    if !(0..roots.len()).any(is_int96) {
-        return Ok(loaded);
-    }
-    let fields = loaded.schema().fields().iter().enumerate().map(|(index, field)| match field.data_type() {
-        DataType::Timestamp(_, zone) if is_int96(index) => {
-            field.as_ref().clone().with_data_type(DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))
-        }
-        _ => field.as_ref().clone(),
-    });
-    let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields.collect::<Vec<_>>())));
-    Ok(ArrowReaderMetadata::try_new(loaded.metadata().clone(), options)?)
 }
 
 impl Source for ParquetFile {

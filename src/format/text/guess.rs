@@ -30,7 +30,7 @@ impl Digits {
     }
 
     /// `None` for numbers that only their own digits can hold.
-    pub fn kind(&self) -> Option<Kind> {
+    pub fn kind(&self, avoids_decimals: bool) -> Option<Kind> {
         let (fewest, most) = self.places?;
         let decimal = |precision: usize| {
             (self.whole + most <= precision).then_some(Kind::Decimal(precision as u8, most as i8))
@@ -38,6 +38,7 @@ impl Digits {
         match () {
             _ if self.is_scientific => (!self.outgrows_double).then_some(Kind::Double),
             _ if most == 0 => (!self.overflows_long).then_some(Kind::Long),
+            _ if avoids_decimals => (!self.outgrows_double).then_some(Kind::Double),
             // Always two places is money.
             _ if self.outgrows_double || (fewest, most) == (2, 2) => decimal(18).or(decimal(38)),
             _ => Some(Kind::Double),
@@ -65,6 +66,11 @@ pub struct Guess {
     /// The first value that two of the remaining readings disagree about.
     disputed: Option<String>,
     prefers_point: bool,
+    avoids_decimals: bool,
+    /// How many values are plain numbers, how many are not, and the last of those that might have been a number.
+    plain: usize,
+    other: usize,
+    doubtful: String,
 }
 
 impl Guess {
@@ -80,7 +86,11 @@ impl Guess {
             has_values: false,
             has_text: false,
             is_bool: is_typed,
-            is_time: is_typed,
+            is_time: is_typed && !options.avoids_decimals_and_times,
+            avoids_decimals: options.avoids_decimals_and_times,
+            plain: 0,
+            other: 0,
+            doubtful: String::new(),
             numbers: marks.map(|mark| (mark, Digits::default())).collect(),
             orders: orders.collect(),
             has_time_of_day: false,
@@ -100,7 +110,10 @@ impl Guess {
         self.has_values = true;
         self.is_bool = self.is_bool && truth(text).is_some();
         self.is_time = self.is_time && text.len() >= 7 && parse::time(text).is_some();
-        if !self.numbers.is_empty() && !spelling::is_plain_number(text) {
+        let is_plain = spelling::is_plain_number(text);
+        *(if is_plain { &mut self.plain } else { &mut self.other }) += 1;
+        if !self.numbers.is_empty() && !is_plain {
+            text.clone_into(&mut self.doubtful);
             match (self.currency, spelling::currency(text)) {
                 (Some(known), Some(other)) if known != other => self.numbers.clear(),
                 (known, other) => self.currency = known.or(other),
@@ -120,6 +133,12 @@ impl Guess {
         }
     }
 
+    /// The value that made text of a column that is mostly numbers.
+    pub fn spoiler(&self) -> Option<&str> {
+        let is_code = self.doubtful.bytes().all(|byte| byte.is_ascii_digit());
+        (self.numbers.is_empty() && self.plain > 3 * self.other && !is_code).then_some(&self.doubtful)
+    }
+
     pub fn is_disputed(&self) -> bool {
         self.disputed.is_some() && (self.orders.len() == 2 || self.numbers.len() == 2)
     }
@@ -135,10 +154,9 @@ impl Guess {
                 ),
             }
         }
-        let number = self
-            .numbers
-            .first()
-            .and_then(|(mark, digits)| Some(Reading::Number(digits.kind()?, *mark, self.currency)));
+        let number = self.numbers.first().and_then(|(mark, digits)| {
+            Some(Reading::Number(digits.kind(self.avoids_decimals)?, *mark, self.currency))
+        });
         Ok(match (number, self.orders.first()) {
             _ if !self.has_values => Reading::Text,
             _ if self.is_bool => Reading::Bool,

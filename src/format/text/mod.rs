@@ -88,6 +88,9 @@ pub struct CsvOptions {
     /// Keep every column as text
     #[arg(long)]
     pub all_text: bool,
+    /// For a target that has neither: read money as doubles, and times of day as text.
+    #[arg(skip)]
+    pub avoids_decimals_and_times: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

@@ -78,6 +78,7 @@ pub struct TextFile {
     is_lines: bool,
     log: Log,
     blank_rows_note: Arc<Once>,
+    totals_note: Arc<Once>,
 }
 
 impl TextFile {
@@ -95,6 +96,7 @@ impl TextFile {
             is_lines: false,
             log: options.log,
             blank_rows_note: Arc::new(Once::new()),
+            totals_note: Arc::new(Once::new()),
         };
         if !is_known {
             // Chunks are parsed whole, so the guess must cover the chunk that holds the last row wanted.
@@ -156,6 +158,12 @@ impl TextFile {
             let name =
                 if column.name.is_empty() { format!("column_{}", index + 1) } else { column.name.clone() };
             let reading = if is_stray { Reading::Dropped } else { guess.settle(&name)? };
+            if let Some(value) = guess.spoiler() {
+                self.log.note(format_args!(
+                    "column {name} is read as text, because it holds {}",
+                    words::excerpt(value)
+                ));
+            }
             *column = Column::new(&name, reading.kind());
             readings.push(reading);
         }
@@ -213,6 +221,17 @@ impl TextFile {
                 return Ok(true);
             }
             self.check_width(record, &chunk.text)?;
+            let is_total = |field: Field| {
+                ["total", "grand total"].iter().any(|word| field.text.eq_ignore_ascii_case(word))
+            };
+            if self.readings.is_some() && record.fields(&chunk.text).next().is_some_and(is_total) {
+                self.totals_note.call_once(|| {
+                    self.log.warn(format_args!(
+                        "{}: a row that starts with Total is read as data. If it sums the others, delete it",
+                        disk::name(&self.path)
+                    ))
+                });
+            }
             let mut builders = batch.columns.iter_mut();
             for (index, (field, wanted)) in record.fields(&chunk.text).zip(wanted).enumerate() {
                 match (if *wanted { builders.next() } else { None }, &self.readings) {
@@ -237,7 +256,7 @@ impl TextFile {
         let (dialect, kind) = (&self.splitter.dialect, builder.kind());
         let is_marker = field.text == dialect.null_marker(kind);
         let is_null = match dialect.is_csv {
-            true => !field.is_quoted && (is_marker || field.text.is_empty()),
+            true => !field.is_quoted && (is_marker || (field.text.is_empty() && kind != Kind::Text)),
             false => is_marker || (field.text.is_empty() && !matches!(kind, Kind::Text | Kind::Bytes)),
         };
         match kind {

@@ -39,7 +39,7 @@ impl Row {
 pub fn sniff(sample: &str, name: &str, options: &CsvOptions, log: Log) -> Result<Shape> {
     ensure!(
         !sample.contains('\0'),
-        "it is not text, nor any format that ingestlab reads. If it is UTF-16, add --encoding utf-16"
+        "it holds NUL bytes, so it is neither text nor any format that ingestlab reads. If it is UTF-16, add --encoding utf-16"
     );
     let line = if sample.contains('\r') && sample.matches('\r').count() > 2 * sample.matches('\n').count() {
         b'\r'

@@ -59,7 +59,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exported> {
     let mode = mode(args, engine, &input.columns, context)?;
     let mut loader = Loader::new(engine, staging.as_ref().unwrap_or(&target), &input.columns, mode);
 
-    if let (Policy::Faithful, Some(layout)) = (policy, &input.text_layout) {
+    if let (Policy::Faithful, Some(layout), None) = (policy, &input.text_layout, &staging) {
         faithful::load_by_bytes(db, &mut loader, &place, layout, mappers)?;
     } else {
         let load = |db: &mut dyn Database| {

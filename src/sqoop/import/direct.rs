@@ -4,7 +4,6 @@
 //! parses its output, which mangles rows; there, and on SQLite, we import in the ordinary way.
 
 use std::fs::File;
-use std::io::Read;
 
 use anyhow::Result;
 
@@ -16,7 +15,7 @@ use crate::format::Format;
 use crate::format::text::Dialect;
 use crate::log::Log;
 use crate::sqoop::args::Args;
-use crate::words;
+use crate::{limits, words};
 
 pub fn applies(args: &Args, engine: Engine, output: &Output, log: Log) -> bool {
     let dialect = &output.options.text.dialect;
@@ -70,14 +69,17 @@ pub fn copy(
         engine.string(&char::from(dialect.field).to_string()),
         engine.string(&null)
     );
-    let rows = db.count(&selection.rows())?;
-    let mut encoder =
-        output.options.codec.unwrap_or_default().encoder(File::create(output.path('m', number))?)?;
-    let (mut stream, mut buffer) = (db.copy_out(&statement)?, Vec::new());
-    while stream.by_ref().take(1 << 20).read_to_end(&mut buffer)? > 0 {
-        encoder.write_all(&buffer)?;
-        buffer.clear();
-    }
+    let (file, mut buffer) = (File::create(output.path('m', number))?, Vec::new());
+    let mut encoder = output.options.codec.unwrap_or_default().encoder(file)?;
+    let rows = db.copy_out(&statement, &mut |row| {
+        buffer.extend_from_slice(row);
+        Ok(if buffer.len() >= limits::BATCH_BYTES {
+            encoder.write_all(&std::mem::take(&mut buffer))
+        } else {
+            Ok(())
+        }?)
+    })?;
+    encoder.write_all(&buffer)?;
     encoder.finish()?;
     output.options.text.dialect = dialect;
     Ok(rows)

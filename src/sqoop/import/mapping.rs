@@ -47,7 +47,11 @@ impl Mapping {
             else {
                 bail!("--map-column-java: {class} is not one of {}", kinds.map(Kind::java_name).join(", "));
             };
-            written[index] = Column::new(&columns[index].name, kind);
+            // Sqoop keeps the database's own code in the Avro schema. Only text can keep it without being read back as that type.
+            let mapped = Column::new(&columns[index].name, kind);
+            let keeps_code =
+                kind == Kind::Text && !columns[index].kind.is_numeric() && !columns[index].is_large_object();
+            written[index] = if keeps_code { mapped.with_jdbc(columns[index].jdbc) } else { mapped };
             // The database spells its own values best, and can spell ones that have no other type.
             if kind == Kind::Text || columns[index].kind == Kind::Bool && kind.is_numeric() {
                 scanned[index].kind = Kind::Text;

@@ -30,6 +30,8 @@ use part::Output;
 use selection::Selection;
 use target::{Landing, Target};
 
+const UNCHANGED: &str = "the import failed, and its target is as it was";
+
 pub struct Imported {
     pub target: Place,
     /// As the database declares them.
@@ -115,7 +117,7 @@ pub fn run(
     if direct::applies(args, address.engine(), &output, log) {
         imported.mappers = vec![(
             Split::everything().range,
-            direct::copy(&mut *pool[0], &selection, args, &mut output, first_part)?,
+            direct::copy(&mut *pool[0], &selection, args, &mut output, first_part).context(UNCHANGED)?,
         )];
     } else {
         let splits;
@@ -184,7 +186,7 @@ fn run_mappers(
         progress.inc(1);
         Ok((split.range.clone(), rows))
     })
-    .context("the import failed, and its target is as it was")
+    .context(UNCHANGED)
 }
 
 pub fn run_all(context: &Context, args: &Args, out: &mut dyn Write) -> Result<()> {

@@ -1,0 +1,134 @@
+//! The netcat source: each line that a client sends is an event, answered with `OK` once it is in the channel.
+//!
+//! After a line that is too long, Flume closes the connection and drops whatever follows; we answer `FAILED` for
+//! that line alone. We also keep a last line that has no newline.
+
+use std::io::Write;
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+
+use super::Source;
+use super::inbox::{Inbox, forward};
+use crate::flume::config::Scope;
+use crate::flume::event::Event;
+use crate::home::Context;
+use crate::sync::lock;
+
+const MOST_CLIENTS: usize = 256;
+/// For `--until-idle`.
+const QUIET: Duration = Duration::from_secs(1);
+
+pub struct Netcat {
+    address: (String, u16),
+    longest: usize,
+    acknowledges: bool,
+    inbox: Inbox<(Event, Arc<TcpStream>)>,
+    /// `None` once the source has stopped.
+    clients: Arc<Mutex<Option<Vec<Weak<TcpStream>>>>>,
+    owed: Vec<Arc<TcpStream>>,
+    refused: u64,
+}
+
+impl Netcat {
+    pub fn new(scope: &Scope) -> Self {
+        scope.accept(&["encoding"]);
+        scope.required("port");
+        Self {
+            address: (scope.required("bind").to_string(), scope.number("port", 0, 0)),
+            longest: scope.number("max-line-length", 512, 1),
+            acknowledges: scope.flag("ack-every-event", true),
+            inbox: Inbox::new().1,
+            clients: Arc::new(Mutex::new(Some(Vec::new()))),
+            owed: Vec::new(),
+            refused: 0,
+        }
+    }
+}
+
+/// A client that does not read its answers must not hold up the others, so it gets no more of them.
+fn answer(mut client: &TcpStream, text: &str) {
+    if client.write_all(text.as_bytes()).is_err() {
+        let _ = client.shutdown(Shutdown::Write);
+    }
+}
+
+impl Source for Netcat {
+    fn start(&mut self, context: &Context) -> Result<()> {
+        let (host, port) = &self.address;
+        let listener = TcpListener::bind((host.as_str(), *port))
+            .with_context(|| format!("cannot listen on {host}:{port}. Is another agent using the port?"))?;
+        context.log.info(format_args!("Listening on {}", listener.local_addr()?));
+        let ((sender, inbox), clients) = (Inbox::new(), self.clients.clone());
+        self.inbox = inbox;
+        std::thread::spawn(move || {
+            for client in listener.incoming().flatten().map(Arc::new) {
+                let mut clients = lock(&clients);
+                let Some(clients) = clients.as_mut() else { return };
+                clients.retain(|client| client.strong_count() > 0);
+                if clients.len() >= MOST_CLIENTS
+                    || client.set_write_timeout(Some(QUIET)).and_then(|()| client.set_nodelay(true)).is_err()
+                {
+                    answer(&client, "FAILED: too many connections\n");
+                    continue;
+                }
+                clients.push(Arc::downgrade(&client));
+                let sender = sender.clone();
+                std::thread::spawn(move || {
+                    forward(&*client, false, &sender, |event| (event, client.clone()))
+                });
+            }
+        });
+        Ok(())
+    }
+
+    fn poll(&mut self, _: usize) -> Result<Vec<Event>> {
+        // One line at a time keeps each client's answers in the order of its lines.
+        while let Some((event, client)) = self.inbox.take(1).pop() {
+            if event.body.len() < self.longest
+                || String::from_utf8_lossy(&event.body).chars().count() < self.longest
+            {
+                self.owed.push(client);
+                return Ok(vec![event]);
+            }
+            self.refused += 1;
+            answer(
+                &client,
+                &format!(
+                    "FAILED: Event exceeds the maximum length ({} chars, including newline)\n",
+                    self.longest
+                ),
+            );
+        }
+        Ok(Vec::new())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        self.owed.drain(..).filter(|_| self.acknowledges).for_each(|client| answer(&client, "OK\n"));
+        Ok(())
+    }
+
+    fn is_idle(&self) -> bool {
+        self.inbox.is_idle(if lock(&self.clients).is_some() { QUIET } else { QUIET / 5 })
+    }
+
+    fn wait(&mut self) {
+        self.inbox.wait();
+    }
+
+    fn stop(&mut self) -> bool {
+        lock(&self.clients)
+            .take()
+            .iter()
+            .flatten()
+            .filter_map(Weak::upgrade)
+            .for_each(|client| _ = client.shutdown(Shutdown::Read));
+        true
+    }
+
+    fn refused(&self) -> u64 {
+        self.refused
+    }
+}
