@@ -2,6 +2,10 @@
 
 mod cli;
 
+mod viva;
+
+mod lab;
+
 mod report;
 
 mod sqoop;

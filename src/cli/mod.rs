@@ -1,7 +1,12 @@
 //! Arguments in, exit code out.
 
+mod figures;
 mod inspect;
+mod lab;
+mod record;
 mod rows;
+mod setup;
+mod viva;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -26,6 +31,14 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Verb {
+    /// Run a lab, by number or name, or all of them
+    Lab(lab::LabArgs),
+    /// Show every figure beside its published value; exit 1 if one has drifted
+    Figures(figures::Figures),
+    /// Write your lab record as one HTML page
+    Report(record::Record),
+    /// Drill for the viva
+    Viva(viva::Viva),
     /// Sqoop's command line: import, export, job, merge, eval and the rest
     #[command(disable_help_flag = true)]
     Sqoop(Words),
@@ -43,6 +56,20 @@ enum Verb {
     Convert(convert::Request),
     /// Query landed files, warehouse tables and the sample database
     Sql(rows::Sql),
+    /// Show where the workbench keeps its files
+    Home,
+    /// Put the sample database back as it was seeded
+    Reset,
+    /// Print the set-up that makes sqoop, flume-ng, hdfs and hadoop work under their own names
+    #[command(after_help = "For bash, put this in ~/.bashrc:  eval \"$(ingestlab shell)\"")]
+    Shell {
+        #[arg(value_enum, default_value = "bash")]
+        shell: clap_complete::Shell,
+    },
+    /// Print tab completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Copy the course's data, prose and questions to a new folder, to edit
+    Course { folder: String },
 }
 
 /// A command line that another tool's rules apply to.
@@ -112,7 +139,17 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli, out: &mut dyn Write) -> Result<bool> {
     let context = &Context { home: Home::open()?, clock: Clock::default(), log: Log::default() };
     match cli.verb {
-        None => Ok(()),
+        None => lab::list(out),
+        Some(Verb::Lab(args)) => lab::run(context, args, out),
+        Some(Verb::Figures(args)) => return figures::run(context, args, out),
+        Some(Verb::Report(args)) => record::run(context, args),
+        Some(Verb::Viva(args)) => viva::run(context, args, out),
+        Some(Verb::Home) => Ok(writeln!(out, "{}", context.home.root().display())?),
+        Some(Verb::Reset) => crate::db::sample::reset(&context.home)
+            .map(|()| context.log.info("The sample database is as it was seeded")),
+        Some(Verb::Shell { shell }) => setup::shell(shell, out),
+        Some(Verb::Completions { shell }) => setup::completions(shell, out),
+        Some(Verb::Course { folder }) => setup::copy_course(context, &folder),
         // Sqoop exits with 1 for wrong usage too.
         Some(Verb::Sqoop(Words { words })) => sqoop::run(context, &words, out)
             .map(drop)

@@ -4,12 +4,12 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::column::{self, Cell, Column, Kind, View, flatten};
-use crate::format::text::{CsvOptions, Lines, TextOptions};
+use crate::column::{self, Cell, View, flatten};
+use crate::format::text::CsvOptions;
 use crate::format::{Dataset, ReadOptions, Scan};
 use crate::home::{Context, Side};
 use crate::report::Table;
-use crate::warehouse::sql::{self, RowSink};
+use crate::warehouse::sql::{self, LineSink, RowSink};
 use crate::{sync, words};
 
 /// A table's columns are sized a page at a time, so that a long one still streams.
@@ -49,47 +49,22 @@ pub struct Sql {
     request: sql::Request,
 }
 
-struct Printer<'a> {
-    format: RowFormat,
+struct TableSink<'a> {
     out: &'a mut dyn Write,
-    lines: Option<Lines>,
     page: Table,
     has_printed: bool,
-    buffer: Vec<u8>,
 }
 
-impl<'a> Printer<'a> {
-    fn new(format: RowFormat, out: &'a mut dyn Write) -> Self {
-        Self { format, out, lines: None, page: Table::default(), has_printed: false, buffer: Vec::new() }
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        if !self.page.headers.is_empty() && !(self.has_printed && self.page.rows.is_empty()) {
-            self.out.write_all(self.page.text(None).as_bytes())?;
-            (self.page.rows, self.has_printed) = (Vec::new(), true);
-        }
-        Ok(self.out.write_all(&std::mem::take(&mut self.buffer))?)
+impl<'a> TableSink<'a> {
+    fn new(out: &'a mut dyn Write) -> Self {
+        Self { out, page: Table::default(), has_printed: false }
     }
 }
 
-impl RowSink for Printer<'_> {
+impl RowSink for TableSink<'_> {
     fn start(&mut self, names: &[String]) -> Result<()> {
-        match self.format {
-            RowFormat::Table => {
-                self.page.headers = names.iter().map(|name| words::one_line(name, usize::MAX)).collect()
-            }
-            RowFormat::Csv if names.is_empty() => {}
-            RowFormat::Csv => {
-                self.lines = Some(Lines::delimited(
-                    names.iter().map(|name| Column::new(name, Kind::Text)).collect(),
-                    &TextOptions::csv(b','),
-                ))
-            }
-            RowFormat::Jsonl => {
-                self.lines = Some(Lines::json(&names.iter().map(String::as_str).collect::<Vec<_>>()))
-            }
-        }
-        self.lines.iter().try_for_each(|lines| lines.write_header(&mut self.buffer))
+        self.page.headers = names.iter().map(|name| words::one_line(name, usize::MAX)).collect();
+        Ok(())
     }
 
     fn row(&mut self, cells: &[Cell]) -> Result<()> {
@@ -101,13 +76,16 @@ impl RowSink for Printer<'_> {
                 .map_or(format!("0x{cell}"), String::from),
             _ => cell.to_string(),
         };
-        match &self.lines {
-            Some(lines) => lines.write_row(cells.iter().copied(), &mut self.buffer)?,
-            None => {
-                self.page.rows.push(cells.iter().map(|cell| words::one_line(&readable(cell), 2000)).collect())
-            }
+        self.page.rows.push(cells.iter().map(|cell| words::one_line(&readable(cell), 2000)).collect());
+        if self.page.rows.len() >= PAGE_ROWS { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if !self.page.headers.is_empty() && (!self.has_printed || !self.page.rows.is_empty()) {
+            self.out.write_all(self.page.text(None).as_bytes())?;
+            (self.page.rows, self.has_printed) = (Vec::new(), true);
         }
-        if self.page.rows.len() >= PAGE_ROWS || self.buffer.len() >= 1 << 16 { self.flush() } else { Ok(()) }
+        Ok(())
     }
 }
 
@@ -122,14 +100,10 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
         ..ReadOptions::default()
     };
     let dataset = Dataset::open(&context.home, &context.home.existing(&cat.path, Side::Local)?, &options)?;
-    let (scan, mut printer, mut left) = (
-        Scan { columns: cat.columns, ..Scan::default() },
-        Printer::new(cat.format, out),
-        cat.limit.unwrap_or(usize::MAX),
-    );
-    printer.start(
-        &column::names(&*dataset.scanned_schema(&scan)?).into_iter().map(String::from).collect::<Vec<_>>(),
-    )?;
+    let (scan, mut left) =
+        (Scan { columns: cat.columns, ..Scan::default() }, cat.limit.unwrap_or(usize::MAX));
+    let names: Vec<_> =
+        column::names(&*dataset.scanned_schema(&scan)?).into_iter().map(String::from).collect();
     let mut all = dataset.read(&scan)?;
     let batches = std::iter::from_fn(move || {
         let batch = if left == 0 { None } else { all.next() };
@@ -139,18 +113,17 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
                 .inspect(|batch| left -= batch.num_rows())
         })
     });
-    if let Some(lines) = printer.lines.take() {
-        let spelt = sync::map_stream(sync::read_ahead(batches), |batch| {
+    if cat.format != RowFormat::Table {
+        let mut sink = LineSink::new(cat.format == RowFormat::Jsonl, out);
+        sink.start(&names)?;
+        let mut spelt = sync::map_stream(sync::read_ahead(batches), |batch| {
             let mut text = Vec::with_capacity(batch.get_array_memory_size().min(crate::limits::BATCH_BYTES));
-            lines.write_batch(&batch, &mut text).map(|()| text)
+            sink.lines.write_batch(&batch, &mut text).map(|()| text)
         });
-        for text in spelt {
-            let text = text?;
-            printer.flush()?;
-            printer.out.write_all(&text)?;
-        }
-        return printer.flush();
+        return spelt.try_for_each(|text| Ok(sink.out.write_all(&text?)?));
     }
+    let mut printer = TableSink::new(out);
+    printer.start(&names)?;
     for batch in batches {
         let batch = flatten(&batch?)?;
         let views = View::all(&batch)?;
@@ -161,10 +134,12 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
 }
 
 pub fn sql(context: &Context, sql: Sql, out: &mut dyn Write) -> Result<()> {
-    let mut printer = Printer::new(sql.format, out);
-    let read = sql::run(context, &sql.request, &mut printer)?;
-    printer.flush()?;
-    out.flush()?;
+    let mut sink: Box<dyn RowSink> = match sql.format {
+        RowFormat::Table => Box::new(TableSink::new(out)),
+        format => Box::new(LineSink::new(format == RowFormat::Jsonl, out)),
+    };
+    let read = sql::run(context, &sql.request, &mut *sink)?;
+    sink.flush()?;
     if sql.request.stats {
         let (data, footers) = (read.data_bytes.get(), read.footer_bytes.get());
         context.log.info(format_args!(

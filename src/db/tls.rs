@@ -88,6 +88,10 @@ impl Tls {
     }
 
     pub fn client_config(&self) -> Result<ClientConfig> {
+        #[expect(
+            deprecated,
+            reason = "the provider that rustls prefers needs more than a C compiler to build"
+        )]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let chain = (self.mode >= Mode::VerifyIssuer).then(|| {
             anyhow::Ok(

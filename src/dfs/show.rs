@@ -102,7 +102,7 @@ pub fn print(call: &Call, out: &mut dyn Write) -> Result<()> {
                     .rev()
                     .take(lines.unwrap_or(usize::MAX))
                     .collect();
-                last.iter().rev().try_for_each(|line| out.write_all(line))?;
+                out.write_all(&end[end.len() - last.concat().len()..])?;
             }
             _ => _ = io::copy(&mut file, out)?,
         }

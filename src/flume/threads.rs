@@ -28,6 +28,10 @@ pub fn stop_on_signal() -> Result<()> {
     })?)
 }
 
+pub fn stop() {
+    IS_STOPPING.store(true, SeqCst);
+}
+
 struct Run<'a> {
     context: &'a Context,
     policy: Policy,
@@ -72,7 +76,7 @@ pub fn run(agent: &mut Agent, context: &Context, policy: Policy, ends_when_idle:
 impl Run<'_> {
     fn fail(&self, error: anyhow::Error) {
         lock(&self.errors).push(error);
-        IS_STOPPING.store(true, SeqCst);
+        stop();
     }
 
     fn feed(&self, feed: &mut Feed) -> Result<()> {

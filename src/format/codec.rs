@@ -66,7 +66,8 @@ impl Codec {
 
     pub fn hadoop_class(self) -> String {
         let name = match self {
-            Self::None | Self::Deflate => "Default",
+            Self::None => "Default",
+            Self::Deflate => "Deflate",
             Self::Gzip => "Gzip",
             Self::Bzip2 => "BZip2",
             Self::Snappy => "Snappy",

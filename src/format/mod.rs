@@ -256,7 +256,6 @@ pub struct WriteOptions {
     pub avro: avro::AvroForm,
     pub parquet: parquet::ParquetOptions,
     pub sequence: sequencefile::SequenceOptions,
-    pub log: Log,
 }
 
 impl WriteOptions {

@@ -75,6 +75,39 @@ impl Staging {
         staging.replace(Vec::new())
     }
 
+    /// Writes files into a folder that may hold others. Only a folder with our manifest has files replaced.
+    pub fn write_folder(
+        home: &Home,
+        target: &Place,
+        files: &[(String, Vec<u8>)],
+        manifest: &serde_json::Value,
+    ) -> Result<()> {
+        const MANIFEST: &str = "manifest.json";
+        let staging = Self::begin(home, target)?;
+        anyhow::ensure!(!target.path.is_file(), "{target} is a file. Name a folder");
+        let is_ours =
+            fs::read_to_string(target.path.join(MANIFEST)).is_ok_and(|json| json.contains("\"ingestlab\""));
+        for (name, bytes) in
+            files.iter().chain([&(MANIFEST.to_string(), format!("{manifest:#}\n").into_bytes())])
+        {
+            let place = target.join(name);
+            home.check_writable(&place)?;
+            anyhow::ensure!(
+                !place.path.exists() || (is_ours && place.path.is_file()),
+                "{place} is there, and ingestlab did not write it. Choose another folder"
+            );
+            staging.put(Path::new(name), bytes)?;
+        }
+        staging.add(Vec::new())
+    }
+
+    /// Writes one file of an output folder.
+    pub fn put(&self, name: &Path, bytes: &[u8]) -> Result<()> {
+        let path = self.output().join(name);
+        disk::create_folder(disk::parent(&path))?;
+        fs::write(&path, bytes).with_context(|| format!("cannot write {}", self.target.join(name).display()))
+    }
+
     /// Where to write the file or folder that will become the target.
     pub fn output(&self) -> PathBuf {
         self.scratch("new")

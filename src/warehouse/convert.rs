@@ -140,7 +140,6 @@ fn write_options(
         avro: schema.map_or(AvroForm::Native, AvroForm::Given),
         parquet: request.parquet.clone(),
         sequence: request.sequence.clone(),
-        log: context.log,
     };
     Ok((options, format!(".{extension}{codec_suffix}")))
 }

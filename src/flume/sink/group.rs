@@ -97,18 +97,23 @@ impl Group {
             Order::RoundRobin => self.next,
             Order::Random => usize::from(context.clock.marker()[0]),
         };
-        let mut failed_channels = Vec::new();
+        let (mut failed_channels, mut emptied) = (Vec::new(), Vec::new());
         for index in (first..first + count).map(|index| index % count) {
             let (drain, rest) = (&mut self.drains[index], &mut self.rests[index]);
             if now < rest.until && !is_urgent {
                 continue;
             }
-            match drain.settle(false).and_then(|()| drain.step()) {
+            // What arrives after a healthy sink found its channel empty is that sink's, on the next step.
+            let has_turn = !emptied.contains(&drain.channel.name);
+            match drain.settle(false).and_then(|()| if has_turn { drain.step() } else { Ok(false) }) {
                 Ok(true) => {
                     (*rest, self.next) = (Rest::default(), index + 1);
                     return GroupStep::Moved;
                 }
-                Ok(false) => outcome = GroupStep::Empty,
+                Ok(false) => {
+                    emptied.push(drain.channel.name.clone());
+                    outcome = GroupStep::Empty;
+                }
                 Err(error) => {
                     drain.failures += 1;
                     rest.length = (rest.length * 2).max(1000).min(self.longest_rest);
@@ -125,7 +130,8 @@ impl Group {
                 }
             }
         }
-        if failed_channels.iter().any(|channel| channel.level().size > 0) {
+        if failed_channels.iter().any(|channel| channel.level().size > 0 && !emptied.contains(&channel.name))
+        {
             GroupStep::Failed
         } else {
             outcome

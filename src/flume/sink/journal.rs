@@ -32,6 +32,11 @@ impl Entry {
         Self { format: FORMAT_VERSION, open, done, length: 0 }
     }
 
+    /// An entry for the same name under which [`Entry::finish`] changes nothing.
+    pub fn disowned(self) -> Self {
+        Self { done: self.open.clone(), length: u64::MAX, ..self }
+    }
+
     /// Cuts the file back to its last whole length, and gives it its final name.
     pub fn finish(&self) -> Result<()> {
         let finish = || match self.open.metadata() {

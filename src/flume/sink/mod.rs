@@ -67,11 +67,12 @@ impl Sink for Logger {
                 .map(|byte| if (b' '..0x7f).contains(byte) { char::from(*byte) } else { '.' })
                 .collect();
             let dump = if start.is_empty() { String::new() } else { format!("{hex:<48}{text} ") };
-            writeln!(
-                std::io::stdout(),
-                "Event: {{ headers:{} body: {dump}}}",
-                crate::words::one_line(&event.headers_text(), usize::MAX)
-            )?;
+            let headers = crate::words::one_line(&event.headers_text(), usize::MAX);
+            match writeln!(std::io::stdout(), "Event: {{ headers:{headers} body: {dump}}}") {
+                // Its reader has seen enough, as `head` has after a line.
+                Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => super::threads::stop(),
+                written => written?,
+            }
         }
         Ok(())
     }

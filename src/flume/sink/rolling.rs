@@ -38,6 +38,16 @@ pub enum Roll {
 }
 
 impl Roll {
+    /// The rule, if any, that a file with these events and body bytes has met. A limit of 0 is off.
+    #[inline]
+    pub fn due((events, bytes): (u64, u64), (most_events, most_bytes): (u64, u64)) -> Option<Self> {
+        if most_events > 0 && events >= most_events {
+            Some(Self::Count)
+        } else {
+            (most_bytes > 0 && bytes >= most_bytes).then_some(Self::Size)
+        }
+    }
+
     pub fn name(self) -> &'static str {
         ["rollCount", "rollSize", "rollInterval", "idleTimeout", "maxOpenFiles", "an error", "shutdown"]
             [self as usize]
@@ -89,16 +99,13 @@ impl Rolling {
         }
     }
 
-    fn journal(&mut self) -> Result<&mut Journal> {
-        self.journal.as_mut().context("the sink is not running")
-    }
-
     fn create(&mut self, stem: &str, now_ms: i64) -> Result<OpenFile> {
         let (settings, is_rejected) = (&self.settings, stem == REJECTED_STEM);
         let (below, prefix) =
             if is_rejected { ("", "_rejected") } else { stem.rsplit_once('/').unwrap_or(("", stem)) };
         let folder = settings.root.path.join(below.trim_start_matches('/'));
         disk::create_folder(&folder)?;
+        let journal = self.journal.as_mut().context("the sink is not running")?;
         let entry = loop {
             self.counter =
                 if settings.counts_from_one { self.counter + 1 } else { now_ms.max(self.counter + 1) };
@@ -111,20 +118,25 @@ impl Rolling {
                 folder.join(format!("{}{name}{}", settings.in_use.0, settings.in_use.1)),
                 folder.join(name),
             );
-            // Another sink may be writing to the same folder, and may rename its file between our two looks.
+            if entry.open.exists() || entry.done.exists() {
+                continue;
+            }
+            // The journal hears of a file before it exists, so that no kill can orphan it.
+            journal.record([&entry].into_iter(), false)?;
+            // Another sink may be writing to the same folder, and may have taken the name since we looked.
             match File::create_new(&entry.open) {
                 Ok(_) if entry.open != entry.done && entry.done.exists() => disk::remove(&entry.open)?,
                 Ok(_) => break entry,
                 Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
                 Err(error) => return Err(error).context(format!("cannot write in {}", folder.display())),
             }
+            journal.record([&entry.disowned()].into_iter(), false)?;
         };
         let encoding = if is_rejected {
             Encoding::Stream(Serializer::Text { has_headers: true, has_newline: true }, Codec::None)
         } else {
             settings.encoding
         };
-        self.journal()?.record([&entry].into_iter(), false).inspect_err(|_| _ = entry.finish())?;
         Ok(OpenFile {
             entry,
             encoder: Encoder::new(encoding, &self.context.clock),
@@ -138,12 +150,9 @@ impl Rolling {
 
     /// Appends as many of `events` as the file at `stem` takes before it must roll.
     fn append(&mut self, stem: &str, events: &[Event], now_ms: i64) -> Result<usize> {
-        let (roll_count, roll_bytes) =
+        let limits =
             if stem == REJECTED_STEM { (0, 0) } else { (self.settings.roll_count, self.settings.roll_bytes) };
-        let due = |file: &OpenFile| match () {
-            _ if roll_count > 0 && file.events >= roll_count => Some(Roll::Count),
-            _ => (roll_bytes > 0 && file.body_bytes >= roll_bytes).then_some(Roll::Size),
-        };
+        let due = |file: &OpenFile| Roll::due((file.events, file.body_bytes), limits);
         if let Some(roll) = self.open.get(stem).and_then(due) {
             self.closing.extend(self.open.remove(stem).map(|file| (file, roll)));
         }

@@ -49,6 +49,9 @@ pub trait Source: Send {
         Ok(())
     }
 
+    /// The last batch was dropped, and whoever sent it should be told.
+    fn refuse(&mut self, _reason: &str) {}
+
     /// After an empty poll: whether all input that is there has been given.
     fn is_idle(&self) -> bool {
         true
@@ -160,6 +163,8 @@ impl Feed {
             }
             self.route(events, context);
         }
+        // Flume's own file sources retry, so they have no fault to be faithful to.
+        let gives_up = !policy.is_safe() && !matches!(self.kind, "TAILDIR" | "spooldir");
         for (channel, [required, _]) in
             self.channels.iter().zip(&mut self.waiting).filter(|(_, [required, _])| !required.is_empty())
         {
@@ -168,7 +173,7 @@ impl Feed {
             }
             self.counts.channel_full += 1;
             if !std::mem::replace(&mut self.has_warned, true) {
-                let outcome = if policy.is_safe() {
+                let outcome = if !gives_up {
                     "waits for room, and loses nothing"
                 } else {
                     "gives up on what is refused"
@@ -180,7 +185,8 @@ impl Feed {
                     self.name
                 ));
             }
-            if !policy.is_safe() {
+            if gives_up {
+                self.source.refuse(channel.full_message());
                 self.counts.given_up += required.drain(..).len() as u64;
                 self.in_hand = 0;
             }

@@ -110,6 +110,11 @@ impl Source for Netcat {
         Ok(())
     }
 
+    fn refuse(&mut self, reason: &str) {
+        let reason = reason.split_once(": ").map_or(reason, |(_exception, message)| message);
+        self.owed.drain(..).for_each(|client| answer(&client, &format!("FAILED: {reason}\n")));
+    }
+
     fn is_idle(&self) -> bool {
         self.inbox.is_idle(if lock(&self.clients).is_some() { QUIET } else { QUIET / 5 })
     }

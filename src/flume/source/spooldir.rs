@@ -20,6 +20,7 @@ use crate::flume::config::Scope;
 use crate::flume::event::Event;
 use crate::flume::java;
 use crate::home::{Context, Place, Side};
+use crate::platform;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -187,7 +188,13 @@ impl Source for Spooldir {
     }
 
     fn commit(&mut self) -> Result<()> {
-        let Some((path, _, lines)) = &self.current else { return Ok(()) };
+        let Some((path, file, lines)) = &self.current else { return Ok(()) };
+        // Another file may have taken the name meanwhile. It has not been read, so it must not be marked.
+        let named = path.metadata().and_then(|metadata| platform::identity(path, &metadata));
+        if named.ok() != platform::identity(path, &file.metadata()?).ok() {
+            self.current.take_if(|_| self.is_complete);
+            return disk::remove(&self.progress);
+        }
         if !self.is_complete {
             return disk::replace(&self.progress, &serde_json::to_vec(&Progress::of(path, lines.consumed)?)?);
         }

@@ -167,6 +167,10 @@ impl Taildir {
                 truncated.extend(Self::revisit(file, metadata, self.idle_timeout, self.log)?);
             }
         }
+        // The copy that a truncation left may be newer than the listing.
+        if !truncated.is_empty() {
+            listed = self.list();
+        }
         let (known, since) = (self.files.len(), self.positions.as_ref().map(PositionFile::since));
         for (path, metadata, inode, first_group) in &listed {
             if self.files.iter().any(|file| file.position.inode == *inode) {
@@ -187,7 +191,10 @@ impl Taildir {
                 truncated.iter().find(|original| is_copy_of(original) && original.pos <= metadata.len());
             let is_copy_under_way = stem != name
                 && self.files.iter().any(|file| {
-                    disk::name(&file.position.file) == stem && (head.is_empty() || is_copy_of(&file.position))
+                    disk::name(&file.position.file) == stem
+                        && (is_copy_of(&file.position)
+                            || disk::head(&file.position.file, HEAD_BYTES as usize)
+                                .is_ok_and(|now| now.starts_with(&head)))
                 });
             if resumed.is_some() || !is_copy_under_way {
                 let pos =

@@ -16,5 +16,5 @@ mod footer;
 mod read;
 mod write;
 
-pub use read::ParquetFile;
+pub use read::{ParquetFile, specimen_column_bytes};
 pub use write::{ParquetOptions, ParquetWriter};

@@ -57,13 +57,7 @@ impl ParquetFile {
 
     /// The bytes of each top-level column, over all row groups.
     pub fn column_bytes(&self) -> Vec<u64> {
-        let mut bytes = vec![0; self.loaded.schema().fields().len()];
-        for (leaf, chunk) in
-            self.metadata().row_groups().iter().flat_map(|group| group.columns().iter().enumerate())
-        {
-            bytes[self.loaded.parquet_schema().get_column_root_idx(leaf)] += chunk.compressed_size() as u64;
-        }
-        bytes
+        column_bytes(self.metadata())
     }
 
     /// A row for each row group: the column's minimum and its maximum.
@@ -100,6 +94,22 @@ impl ParquetFile {
         }
         Ok(kept)
     }
+}
+
+fn column_bytes(metadata: &ParquetMetaData) -> Vec<u64> {
+    let schema = metadata.file_metadata().schema_descr();
+    let mut bytes = vec![0; schema.root_schema().get_fields().len()];
+    for (leaf, chunk) in metadata.row_groups().iter().flat_map(|group| group.columns().iter().enumerate()) {
+        bytes[schema.get_column_root_idx(leaf)] += chunk.compressed_size() as u64;
+    }
+    bytes
+}
+
+/// Like [`ParquetFile::column_bytes`], for a file that is in memory.
+pub fn specimen_column_bytes(file: Vec<u8>) -> Result<Vec<u64>> {
+    Ok(column_bytes(
+        &parquet::file::metadata::ParquetMetaDataReader::new().parse_and_finish(&Bytes::from(file))?,
+    ))
 }
 
 impl Source for ParquetFile {

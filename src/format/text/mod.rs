@@ -9,7 +9,7 @@ mod chunk;
 mod guess;
 mod read;
 mod sniff;
-mod spelling;
+pub mod spelling;
 mod split;
 mod write;
 
@@ -113,6 +113,6 @@ fn separator(typed: &str) -> Result<u8, &'static str> {
     }
 }
 
-fn encoding(label: &str) -> Result<&'static encoding_rs::Encoding, &'static str> {
+pub fn encoding(label: &str) -> Result<&'static encoding_rs::Encoding, &'static str> {
     encoding_rs::Encoding::for_label(label.as_bytes()).ok_or("try utf-8, utf-16 or windows-1252")
 }

@@ -69,7 +69,13 @@ pub fn sniff(sample: &str, name: &str, options: &CsvOptions, log: Log) -> Result
             .max()
             .unwrap_or((0, 1));
         let is_convincing = given.is_some() || score.0 * 10 >= rows.len() * if is_table { 2 } else { 8 };
-        if is_convincing && score.0 > 0 && best.as_ref().is_none_or(|(best, ..)| score > *best) {
+        // A log's lines may all have a comma too. Unless its name says so, a table has numbers or dates in it.
+        let is_log = !is_table
+            && given.is_none()
+            && options.header.is_none()
+            && !name.starts_with("part-")
+            && !rows.iter().flat_map(|row| &row.cells).any(is_value);
+        if is_convincing && !is_log && score.0 > 0 && best.as_ref().is_none_or(|(best, ..)| score > *best) {
             best = Some((score, splitter, rows));
         }
     }
@@ -87,7 +93,7 @@ pub fn sniff(sample: &str, name: &str, options: &CsvOptions, log: Log) -> Result
         }
     };
     let has_no_header =
-        options.header == Some(false) || (options.header.is_none() && name.starts_with("part-") && !is_table);
+        options.header == Some(false) || (options.header.is_none() && is_from_hadoop(name) && !is_table);
     let fullest = rows.iter().map(Row::filled).max().unwrap_or(0);
     let is_title = |row: &&Row| {
         !has_no_header && row.filled() * 2 <= fullest && (row.filled() <= 2 || row.cells.len() != width)
@@ -138,14 +144,19 @@ fn rows(sample: &str, mut at: usize, splitter: &Splitter) -> Vec<Row> {
     rows
 }
 
+/// Sqoop's part files and Flume's numbered ones never have a header.
+fn is_from_hadoop(name: &str) -> bool {
+    name.starts_with("part-") || name.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() == 13)
+}
+
+fn is_value(cell: impl AsRef<str>) -> bool {
+    let cell = cell.as_ref().trim();
+    [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| spelling::number(cell, mark).is_some())
+        || crate::column::parse::timestamp(cell).is_some()
+}
+
 /// A header has a word above at least one column of numbers or dates.
 fn looks_like_data(first: &Row, rest: &[Row]) -> bool {
-    let is_value = |cell: &String| {
-        [DecimalMark::Point, DecimalMark::Comma]
-            .into_iter()
-            .any(|mark| spelling::number(cell.trim(), mark).is_some())
-            || crate::column::parse::timestamp(cell.trim()).is_some()
-    };
     let is_heading = |(index, cell): (usize, &String)| {
         !cell.trim().is_empty()
             && !is_value(cell)

@@ -22,7 +22,7 @@ use super::{connect, merge};
 use crate::column::Column;
 use crate::db::{Address, Database};
 use crate::format::Layout;
-use crate::home::{Context, Place, Staging};
+use crate::home::{Context, Staging};
 use crate::policy::Policy;
 use crate::{disk, limits, sync, words};
 use mapping::Mapping;
@@ -33,7 +33,6 @@ use target::{Landing, Target};
 const UNCHANGED: &str = "the import failed, and its target is as it was";
 
 pub struct Imported {
-    pub target: Place,
     /// As the database declares them.
     pub columns: Vec<Column>,
     pub bounding_query: Option<String>,
@@ -98,7 +97,6 @@ pub fn run(
     let mut selection = Selection::new(args, address.engine(), &mut *pool[0])?;
     let window = increment.map(|increment| increment.narrow(&mut selection, &mut *pool[0])).transpose()?;
     let mut imported = Imported {
-        target: target.place.clone(),
         columns: selection.columns.clone(),
         bounding_query: None,
         mappers: Vec::new(),

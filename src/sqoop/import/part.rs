@@ -71,7 +71,6 @@ impl Output {
                 columns: columns.clone(),
                 has_logical_decimals,
             },
-            log: context.log,
             ..WriteOptions::default()
         };
         options.sequence.sqoop_class = Some(avro_name(table.unwrap_or("QueryResult")));

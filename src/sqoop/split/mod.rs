@@ -10,7 +10,8 @@
 mod cuts;
 
 use anyhow::{Result, bail, ensure};
-pub use cuts::{equal_width, integers};
+use cuts::equal_width;
+pub use cuts::integers;
 
 use crate::column::{Cell, Column, Kind, MICROS_A_DAY, View, jdbc};
 use crate::db::{Database, Engine};

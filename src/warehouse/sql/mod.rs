@@ -9,6 +9,7 @@
 //! one is given as text with a collation that orders it by value.
 
 mod decimal;
+mod sink;
 mod table;
 
 use std::sync::Arc;
@@ -21,8 +22,10 @@ use crate::column::{Cell, Kind, parse};
 use crate::db::{Engine, sample, sqlite_cell};
 use crate::format::text::CsvOptions;
 use crate::format::{Dataset, Meter, ReadOptions};
-use crate::home::{Context, Side};
+use crate::home::{Context, Side, Staging};
 use crate::words::{self, Usage};
+use sink::Discard;
+pub use sink::{LineSink, RowSink};
 use table::{Files, TooLong};
 
 #[derive(clap::Parser)]
@@ -35,36 +38,11 @@ pub struct Request {
     /// Say how many bytes, files and row groups were read
     #[arg(long)]
     pub stats: bool,
+    /// Write the result to a .csv or .jsonl file, not to the screen
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<String>,
     #[command(flatten)]
     pub csv: CsvOptions,
-}
-
-pub trait RowSink {
-    fn start(&mut self, names: &[String]) -> Result<()>;
-    fn row(&mut self, cells: &[Cell]) -> Result<()>;
-}
-
-impl RowSink for Vec<Vec<String>> {
-    fn start(&mut self, _: &[String]) -> Result<()> {
-        Ok(())
-    }
-
-    fn row(&mut self, cells: &[Cell]) -> Result<()> {
-        self.push(cells.iter().map(Cell::to_string).collect());
-        Ok(())
-    }
-}
-
-struct Discard;
-
-impl RowSink for Discard {
-    fn start(&mut self, _: &[String]) -> Result<()> {
-        Ok(())
-    }
-
-    fn row(&mut self, _: &[Cell]) -> Result<()> {
-        Ok(())
-    }
 }
 
 /// Gives what the query read.
@@ -81,7 +59,23 @@ pub fn run(context: &Context, request: &Request, sink: &mut dyn RowSink) -> Resu
             Err(Err(error)) => return Err(error),
         }
     }
-    query(context, request, &tables, sink)
+    let Some(file) = &request.out else { return query(context, request, &tables, sink) };
+    let (target, is_json) = (context.home.place(file, Side::Local)?, file.ends_with(".jsonl"));
+    ensure!(
+        is_json || file.ends_with(".csv"),
+        Usage("--out must end in .csv or .jsonl. For another format, convert that file".into())
+    );
+    context.home.check_removable(&target)?;
+    ensure!(
+        !target.path.is_dir() && !tables.iter().any(|files| files.reads(&target)),
+        "{target} is a folder, or a file that the query reads. Name another file"
+    );
+    let staging = Staging::begin(&context.home, &target)?;
+    let mut output = std::fs::File::create(staging.output())?;
+    let mut writer = LineSink::new(is_json, &mut output);
+    let meter = query(context, request, &tables, &mut writer)?;
+    writer.flush()?;
+    staging.replace(Vec::new()).map(|()| meter)
 }
 
 fn open_tables(context: &Context, request: &Request) -> Result<Vec<Files>> {

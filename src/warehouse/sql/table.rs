@@ -63,6 +63,10 @@ impl Files {
         })
     }
 
+    pub fn reads(&self, file: &crate::home::Place) -> bool {
+        self.dataset.parts.iter().any(|part| part.place.path == file.path)
+    }
+
     pub fn may_outgrow_doubles(&self) -> bool {
         self.columns.iter().any(|column| matches!(column.kind, Kind::Number | Kind::Decimal(16.., _)))
     }

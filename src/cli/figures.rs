@@ -1,0 +1,92 @@
+//! `figures`: every figure beside its published value, and the instructor's exports.
+
+use std::io::Write;
+
+use anyhow::{Context as _, Result};
+use serde_json::json;
+
+use super::{Spelling, width};
+use crate::home::{Context, Side, Staging};
+use crate::lab::{self, LABS};
+use crate::report::template::Placeholders;
+use crate::report::{Figure, Table, Verdict, export, figures_table, markdown, text};
+use crate::words;
+
+#[derive(clap::Args)]
+pub struct Figures {
+    #[arg(long, value_enum, default_value = "text")]
+    format: Spelling,
+    /// Write every figure as JSON and CSV, every table as Markdown and LaTeX, and every chart as SVG
+    #[arg(long, value_name = "DIR")]
+    out: Option<String>,
+    /// List what has moved since an earlier --format json, and exit 1 if anything has
+    #[arg(long, value_name = "OLD.json", conflicts_with = "render")]
+    against: Option<String>,
+    /// Print these notes with each {{ id }} and {{ table.id }} filled in
+    #[arg(long, value_name = "NOTES")]
+    render: Option<String>,
+}
+
+/// `false` if a figure has drifted or moved.
+pub fn run(context: &Context, args: Figures, out: &mut dyn Write) -> Result<bool> {
+    let input = args
+        .against
+        .as_ref()
+        .or(args.render.as_ref())
+        .map(|file| context.home.read_text(file, Side::Local))
+        .transpose()?
+        .unwrap_or_default();
+    let reports = lab::run_all(context, &LABS.iter().collect::<Vec<_>>(), false)?;
+    let figures: Vec<&Figure> = reports.iter().flat_map(|report| &report.figures).collect();
+    let spell = |table: &Table| match args.format {
+        Spelling::Text => text::titled(table, width()),
+        Spelling::Markdown => markdown::titled(table),
+        Spelling::Json => format!("{:#}\n", json!(table)),
+    };
+    if let Some(folder) = &args.out {
+        let (target, files) = (context.home.place(folder, Side::Local)?, export::files(&reports)?);
+        Staging::write_folder(&context.home, &target, &files, &export::manifest())?;
+        context.log.info(format_args!("Wrote {} to {target}", words::count(files.len() + 1, "file")));
+    }
+    let mut has_moved = false;
+    match (&args.against, &args.render, &args.out) {
+        (Some(file), ..) => {
+            let moved = export::moved(&input, &figures).with_context(|| file.clone())?;
+            has_moved = !moved.rows.is_empty();
+            if has_moved || args.format == Spelling::Json {
+                write!(out, "{}", spell(&moved))?
+            } else {
+                writeln!(out, "Nothing has moved.")?
+            }
+        }
+        (_, Some(file), _) => {
+            let placeholders = Placeholders::new(
+                &reports,
+                if file.ends_with(".tex") { Table::latex } else { Table::markdown },
+            );
+            write!(out, "{}", placeholders.fill(&input).with_context(|| file.clone())?)?;
+        }
+        (.., Some(_)) => {}
+        _ if args.format == Spelling::Json => writeln!(out, "{:#}", json!(figures))?,
+        _ => write!(
+            out,
+            "{}",
+            words::join(
+                reports.iter().map(|report| spell(&figures_table(&report.heading(), report.figures.iter()))),
+                "\n"
+            )
+        )?,
+    }
+    let drifted: Vec<_> = figures
+        .iter()
+        .filter(|figure| figure.verdict == Some(Verdict::Drifted))
+        .map(|figure| figure.id.as_str())
+        .collect();
+    anyhow::ensure!(
+        drifted.is_empty(),
+        "{} drifted from labs/figures.toml: {}",
+        words::count(drifted.len(), "figure"),
+        drifted.join(", ")
+    );
+    Ok(!has_moved)
+}

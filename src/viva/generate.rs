@@ -1,0 +1,323 @@
+//! Fresh questions from a seed. The engine's own rules give each answer, and the working is shown.
+//!
+//! Each one's proof is a command whose output holds the answer, which is how the tests check them.
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use super::question::Question;
+use crate::column::names;
+use crate::flume::Roll;
+use crate::format::avro::obstacles;
+use crate::format::parquet::specimen_column_bytes;
+use crate::hdfs::NAMENODE_BYTES;
+use crate::lab::{avro, splits};
+use crate::sqoop::split::integers;
+use crate::words::{grouped, join};
+
+pub struct Generator {
+    id: &'static str,
+    pub lab: u8,
+    make: fn(&mut Rng) -> Result<Question>,
+}
+
+const fn generator(id: &'static str, lab: u8, make: fn(&mut Rng) -> Result<Question>) -> Generator {
+    Generator { id, lab, make }
+}
+
+pub const GENERATORS: [Generator; 12] = [
+    generator("split-start", 2, split_start),
+    generator("split-rows", 2, split_rows),
+    generator("skew", 2, skew),
+    generator("append-rows", 4, append_rows),
+    generator("lob-values", 5, lob_values),
+    generator("export-statements", 6, export_statements),
+    generator("refused", 8, refused),
+    generator("roll-files", 10, roll_files),
+    generator("namenode", 10, namenode),
+    generator("schema-change", 11, schema_change),
+    generator("projection", 12, projection),
+    generator("fan-out", 15, fan_out),
+];
+
+impl Generator {
+    pub fn question(&self, seed: u64) -> Result<Question> {
+        Ok(Question {
+            id: format!("generated.{}", self.id),
+            lab: self.lab,
+            marks: 2,
+            ..(self.make)(&mut Rng::with_seed(seed))?
+        })
+    }
+}
+
+fn numeric(ask: String, answer: impl ToString, explain: String, proof: String) -> Result<Question> {
+    Ok(Question { ask, number: Some(answer.to_string()), explain, proof: Some(proof), ..Question::default() })
+}
+
+fn sample_import(flags: String) -> String {
+    format!("sqoop import --connect jdbc:sqlite::sample: {flags} --target-dir viva --delete-target-dir")
+}
+
+/// A range of `test_table`'s keys, a number of mappers, the cuts, the working, and the import.
+fn key_range(random: &mut Rng) -> Result<(String, Vec<i64>, String, String)> {
+    let (min, mappers) = (1000 + 10 * random.i64(0..40), random.i64(3..=6));
+    let max = min + random.i64(20..300);
+    let cuts = integers(min, max, mappers as usize, None)?;
+    let setting =
+        format!("A table has every key from {min} to {max}, and Sqoop imports it with {mappers} mappers.");
+    let (step, spare) = ((max - min) / mappers, (max - min) % mappers);
+    let working = format!(
+        "The step is ({max} - {min}) / {mappers} = {step}, with {spare} left over, which widens that many first ranges by one. The cuts are {}.",
+        join(&cuts, ", ")
+    );
+    Ok((
+        setting,
+        cuts,
+        working,
+        sample_import(format!("--table test_table --where 'id BETWEEN {min} AND {max}' -m {mappers}")),
+    ))
+}
+
+fn split_start(random: &mut Rng) -> Result<Question> {
+    let (setting, cuts, working, proof) = key_range(random)?;
+    numeric(
+        format!("{setting} At which key does the last mapper start?"),
+        cuts[cuts.len() - 2],
+        working,
+        proof,
+    )
+}
+
+fn split_rows(random: &mut Rng) -> Result<Question> {
+    let (setting, cuts, working, proof) = key_range(random)?;
+    let rows = cuts
+        .windows(2)
+        .enumerate()
+        .map(|(index, range)| range[1] - range[0] + i64::from(index == cuts.len() - 2));
+    numeric(
+        format!("{setting} How many rows does each mapper get, in order?"),
+        join(rows, "/"),
+        working + " Only the last range includes its upper end.",
+        proof,
+    )
+}
+
+fn skew(random: &mut Rng) -> Result<Question> {
+    let (dense, far, mappers) = (random.i64(20..80), random.i64(5..20), random.usize(2..=5));
+    let ids: Vec<i64> = (1001..=1000 + dense).chain(2001 - far..=2000).collect();
+    let cuts = integers(1001, 2000, mappers, None)?;
+    let in_range = |index: usize| {
+        ids.iter()
+            .filter(|id| **id >= cuts[index] && (index == mappers - 1 || **id < cuts[index + 1]))
+            .count() as u64
+    };
+    let rows: Vec<_> = (0..mappers).map(in_range).collect();
+    let (ranges, idle) = (
+        format!("1001 to {} and {} to 2000", 1000 + dense, 2001 - far),
+        splits::idle_percent(&rows, mappers),
+    );
+    numeric(
+        format!(
+            "A table has only the keys {ranges}, and {mappers} mappers import it. For what percentage of the job are the mappers idle, to one decimal place?"
+        ),
+        format!("{idle:.2}"),
+        format!(
+            "The cuts are {}, so the mappers get {} rows. Idle is 1 - {} / ({mappers} × {dense}).",
+            join(&cuts, ", "),
+            join(&rows, "/"),
+            dense + far
+        ),
+        sample_import(format!(
+            "--table test_table --where 'id BETWEEN 1001 AND {} OR id > {}' -m {mappers}",
+            1000 + dense,
+            2000 - far
+        )),
+    )
+}
+
+fn append_rows(random: &mut Rng) -> Result<Question> {
+    let (last, updated) = (random.u32(1700..2000), random.u32(2..30));
+    numeric(
+        format!(
+            "An append job's last value is {last}. The table now has every key up to 2000, and {updated} older rows were updated. How many rows does the next run import?"
+        ),
+        2000 - last,
+        format!(
+            "It takes the keys above {last}, up to the maximum: 2000 - {last}. An update does not raise a key, so it is not seen."
+        ),
+        format!(
+            "sqoop import --connect jdbc:sqlite::sample: --table test_table -m 1 --incremental append --check-column id --last-value {last} --target-dir viva-append"
+        ),
+    )
+}
+
+fn lob_values(random: &mut Rng) -> Result<Question> {
+    const LENGTHS: [u32; 4] = [16, 1024, 1025, 50_000];
+    let limit = LENGTHS[random.u8(..4) as usize] + random.u32(0..3) - 1;
+    let longer = LENGTHS.iter().filter(|length| **length > limit).count();
+    numeric(
+        format!(
+            "Four rows each have a BLOB and a CLOB, of lengths {}. With `--inline-lob-limit {limit}`, how many values go to LobFiles?",
+            join(LENGTHS, ", ")
+        ),
+        2 * longer,
+        format!(
+            "Only a value strictly longer than the limit leaves its row: {longer} of the lengths, in two columns."
+        ),
+        format!("lab 5 --inline-lob-limit {limit}"),
+    )
+}
+
+fn export_statements(random: &mut Rng) -> Result<Question> {
+    let batch = random.u32(2..=60);
+    numeric(
+        format!(
+            "An export sends 90 rows over one connection, {batch} to a statement. How many statements is that?"
+        ),
+        90u32.div_ceil(batch),
+        format!("90 / {batch}, rounded up, since the last statement may be short."),
+        format!("lab 6 --batch {batch}"),
+    )
+}
+
+fn refused(random: &mut Rng) -> Result<Question> {
+    let (batch, events) = (random.u32(1..=3), random.u32(10..=16));
+    let (capacity, every, mut depth, mut lost, mut depths) =
+        (batch + random.u32(1..=3), batch + random.u32(1..=3), 0, 0, Vec::new());
+    for tick in 0..events {
+        *(if depth < capacity { &mut depth } else { &mut lost }) += 1;
+        depths.push(depth);
+        depth -= if tick % every == 0 { batch.min(depth) } else { 0 };
+    }
+    numeric(
+        format!(
+            "A channel holds {capacity} events. On each of {events} ticks, from 0, one event is offered; then, on every tick divisible by {every}, the sink takes up to {batch}. How many are refused?"
+        ),
+        lost,
+        format!(
+            "After each offer the channel holds {}. An offer is refused when it was full already.",
+            join(depths, ", ")
+        ),
+        format!("lab 8 --capacity {capacity} --batch {batch} --every {every} --events {events}"),
+    )
+}
+
+/// The unit's log under random count and size rules: the setting, the files, the working and the lab.
+fn rolled(random: &mut Rng) -> Result<(String, usize, String, String)> {
+    let lengths: Vec<_> =
+        crate::course::text("data/access.log")?.lines().map(|line| line.len() as u64).collect();
+    let (count, average) = (random.u64(3..=16), lengths.iter().sum::<u64>() / lengths.len().max(1) as u64);
+    // Halfway between two multiples of a line, so that the average is enough to work it out by.
+    let size = if random.bool() { 0 } else { average * random.u64(2..=5) + average / 2 };
+    let mut files: Vec<(u64, u64)> = Vec::new();
+    for length in &lengths {
+        match files.last_mut().filter(|(events, bytes)| Roll::due((*events, *bytes), (count, size)).is_none())
+        {
+            Some(open) => *open = (open.0 + 1, open.1 + length),
+            None => files.push((1, *length)),
+        }
+    }
+    let setting = format!(
+        "{} events of about {average} bytes reach an HDFS sink at once, with rollCount {count} and rollSize {size}.",
+        lengths.len()
+    );
+    let working = format!(
+        "A file closes at whichever rule it meets first, and 0 is off. The files hold {} events.",
+        join(files.iter().map(|(events, _)| events), ", ")
+    );
+    Ok((setting, files.len(), working, format!("lab 10 --roll-count {count} --roll-size {size}")))
+}
+
+fn roll_files(random: &mut Rng) -> Result<Question> {
+    let (setting, files, working, proof) = rolled(random)?;
+    numeric(format!("{setting} How many files land?"), files, working, proof)
+}
+
+fn namenode(random: &mut Rng) -> Result<Question> {
+    let (setting, files, working, proof) = rolled(random)?;
+    let ask = format!("{setting} At {NAMENODE_BYTES} bytes a file, how much NameNode memory do they take?");
+    numeric(
+        ask,
+        grouped(files as u64 * NAMENODE_BYTES),
+        format!("{working} That is {files} × {NAMENODE_BYTES}."),
+        proof,
+    )
+}
+
+fn schema_change(random: &mut Rng) -> Result<Question> {
+    let (changes, is_backward) = (avro::changes(), random.bool());
+    let (change, removed, added) = &changes[random.u8(..changes.len() as u8) as usize];
+    let (old, new) = (avro::sale_schema()?, avro::changed_schema(removed, added)?);
+    let found = if is_backward { obstacles(&old, &new) } else { obstacles(&new, &old) }?;
+    let (reader, data) = if is_backward { ("new", "old") } else { ("old", "new") };
+    let [right, wrong] = if found.is_empty() { ["Yes", "No"] } else { ["No", "Yes"] }.map(String::from);
+    Ok(Question {
+        ask: format!(
+            "In the Sale schema qty is a long, and no field has a default. The change is: {change}. Can the {reader} schema read data written with the {data}?"
+        ),
+        right: Some(right),
+        wrong: vec![wrong],
+        explain: if found.is_empty() {
+            "Every field that the reader wants is there, has a default or an alias, or widens.".into()
+        } else {
+            format!("For the reader, {}.", found.join("; "))
+        },
+        ..Question::default()
+    })
+}
+
+fn projection(random: &mut Rng) -> Result<Question> {
+    let (sales, bytes) = (
+        crate::db::sample::sales()?,
+        specimen_column_bytes(crate::course::bytes("data/sales-9.parquet")?.into_owned())?,
+    );
+    let mut columns: Vec<_> = names(sales.schema_ref()).into_iter().zip(bytes).collect();
+    let listed = join(columns.iter().map(|(name, bytes)| format!("{name} {bytes}")), ", ");
+    super::question::shuffle(&mut columns, random);
+    columns.truncate(random.u8(2..=3).into());
+    let (chosen, filter) = (join(columns[1..].iter().map(|(name, _)| name), ", "), columns[0].0);
+    numeric(
+        format!(
+            "A Parquet file's columns take these bytes: {listed}. How many column bytes does `SELECT {chosen} ... ORDER BY {filter}` read?"
+        ),
+        columns.iter().map(|(_, bytes)| bytes).sum::<u64>(),
+        format!(
+            "A column is read if the query names it anywhere, not only in SELECT: {}. The footer comes on top.",
+            join(columns.iter().map(|(_, bytes)| bytes), " + ")
+        ),
+        format!("lab 12 --columns {}", join(columns.iter().map(|(name, _)| name), ",")),
+    )
+}
+
+fn fan_out(random: &mut Rng) -> Result<Question> {
+    let hosts: Vec<_> =
+        ["A", "B", "C"].into_iter().map(|host| (host, random.u32(1..=4), random.u32(2..=9))).collect();
+    let side = |count: fn(&(&str, u32, u32)) -> u32| {
+        join(
+            hosts.iter().enumerate().flat_map(|(key, host)| vec![format!("({key})"); count(host) as usize]),
+            ",",
+        )
+    };
+    numeric(
+        format!(
+            "Orders and events are joined on host. {}. How many rows does the join give?",
+            join(
+                hosts
+                    .iter()
+                    .map(|(host, orders, events)| format!("Host {host}: orders {orders}, events {events}")),
+                ". "
+            )
+        ),
+        hosts.iter().map(|(_, orders, events)| orders * events).sum::<u32>(),
+        format!(
+            "Each order meets each event of its host: {}.",
+            join(hosts.iter().map(|(_, orders, events)| format!("{orders} × {events}")), " + ")
+        ),
+        format!(
+            "sql 'SELECT COUNT(*) FROM (VALUES {}) JOIN (VALUES {}) USING (column1)'",
+            side(|host| host.1),
+            side(|host| host.2)
+        ),
+    )
+}

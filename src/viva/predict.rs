@@ -1,0 +1,52 @@
+//! `lab N --predict`: a guess made before the measurement.
+
+use anyhow::{Result, bail};
+
+use super::{marking, session};
+use crate::lab::Lab;
+use crate::report::{Report, shown, text};
+use crate::words;
+
+pub struct Prediction {
+    figure: String,
+    guess: f64,
+}
+
+impl Prediction {
+    /// Asks on standard error, which leaves standard output to the report.
+    pub fn ask(lab: &Lab, width: usize) -> Result<Self> {
+        let (front, _) = lab.words()?;
+        let mut question = text::fill(&front.predict, width, "", "") + "your guess";
+        while let Some(reply) = session::prompt(&question, &mut std::io::stderr())? {
+            match marking::numbers(&reply)[..] {
+                [guess] => return Ok(Self { figure: front.key_figure, guess }),
+                _ => question = "Type one number".into(),
+            }
+        }
+        bail!("--predict needs a guess. To run the lab without one, leave it out")
+    }
+
+    pub fn outcome(&self, report: &Report) -> String {
+        let figure = report.figures.iter().find(|figure| figure.id == self.figure);
+        let Some((value, measured)) = figure.and_then(|figure| Some((&figure.value, figure.value.as_f64()?)))
+        else {
+            return "With these options the lab does not measure the figure that you guessed.".into();
+        };
+        let (off, side) = (
+            ((self.guess - measured).abs() * 100.0).round() / 100.0,
+            if self.guess > measured { "high" } else { "low" },
+        );
+        let share =
+            if measured == 0.0 { String::new() } else { format!(" ({:.0}%)", 100.0 * off / measured) };
+        let verdict = if off == 0.0 {
+            "exactly right".to_string()
+        } else {
+            format!("{} too {side}{share}", words::grouped(off))
+        };
+        format!(
+            "You guessed {}, and the lab measured {}: {verdict}.",
+            words::grouped(self.guess),
+            shown(value)
+        )
+    }
+}
