@@ -1,5 +1,8 @@
 //! ingestlab. The modules are listed from the top down: each may use only those after it.
 
+#[cfg(test)]
+mod fuzz;
+
 mod cli;
 
 mod viva;

@@ -29,13 +29,8 @@ pub struct Figures {
 
 /// `false` if a figure has drifted or moved.
 pub fn run(context: &Context, args: Figures, out: &mut dyn Write) -> Result<bool> {
-    let input = args
-        .against
-        .as_ref()
-        .or(args.render.as_ref())
-        .map(|file| context.home.read_text(file, Side::Local))
-        .transpose()?
-        .unwrap_or_default();
+    let input =
+        context.home.read_if_named(&args.against.clone().or(args.render.clone()))?.unwrap_or_default();
     let reports = lab::run_all(context, &LABS.iter().collect::<Vec<_>>(), false)?;
     let figures: Vec<&Figure> = reports.iter().flat_map(|report| &report.figures).collect();
     let spell = |table: &Table| match args.format {

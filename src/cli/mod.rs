@@ -56,6 +56,8 @@ enum Verb {
     Convert(convert::Request),
     /// Query landed files, warehouse tables and the sample database
     Sql(rows::Sql),
+    #[command(hide = true, aliases = ["export", "eval", "job", "list-tables"], disable_help_flag = true)]
+    Import(Words),
     /// Show where the workbench keeps its files
     Home,
     /// Put the sample database back as it was seeded
@@ -144,6 +146,10 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<bool> {
         Some(Verb::Figures(args)) => return figures::run(context, args, out),
         Some(Verb::Report(args)) => record::run(context, args),
         Some(Verb::Viva(args)) => viva::run(context, args, out),
+        Some(Verb::Import(_)) => bail!(Usage(
+            "that is one of Sqoop's tools, so it follows the word sqoop, as in: ingestlab sqoop import ..."
+                .into()
+        )),
         Some(Verb::Home) => Ok(writeln!(out, "{}", context.home.root().display())?),
         Some(Verb::Reset) => crate::db::sample::reset(&context.home)
             .map(|()| context.log.info("The sample database is as it was seeded")),

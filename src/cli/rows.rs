@@ -90,8 +90,7 @@ impl RowSink for TableSink<'_> {
 }
 
 pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
-    let reader_schema =
-        cat.reader_schema.map(|file| context.home.read_text(&file, Side::Local)).transpose()?;
+    let reader_schema = context.home.read_if_named(&cat.reader_schema)?;
     let options = ReadOptions {
         csv: cat.csv,
         reader_schema,

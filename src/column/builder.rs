@@ -153,10 +153,17 @@ impl Builder {
 
     fn push_converted(&mut self, cell: Cell) -> Result<()> {
         let pushed = match (self.kind, cell) {
-            (Kind::Bool, Cell::Bool(value)) => Some(self.ints.push(value.into())),
-            (Kind::Float, Cell::Float(value)) => Some(self.doubles.push(value.into())),
+            (Kind::Bool, Cell::Bool(value)) => {
+                self.ints.push(value.into());
+                Some(())
+            }
+            (Kind::Float, Cell::Float(value)) => {
+                self.doubles.push(value.into());
+                Some(())
+            }
             (Kind::Double, Cell::Int(value)) if value.unsigned_abs() <= 1 << 53 => {
-                Some(self.doubles.push(value as f64))
+                self.doubles.push(value as f64);
+                Some(())
             }
             (Kind::Decimal(_, to), Cell::Decimal(digits, from)) => {
                 parse::rescale(digits, from, to).and_then(|digits| self.push_digits(digits))

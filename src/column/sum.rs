@@ -28,11 +28,11 @@ impl ExactSum {
             }
             _ => None,
         };
-        match small {
-            Some(millionths) => Some(self.millionths += millionths * i128::from(sign)),
-            None => cell.exact().map(|number| self.rest += number * BigDecimal::from(sign)),
-        }
-        .is_some()
+        let Some(millionths) = small else {
+            return cell.exact().map(|number| self.rest += number * BigDecimal::from(sign)).is_some();
+        };
+        self.millionths += millionths * i128::from(sign);
+        true
     }
 
     pub fn total(&self) -> BigDecimal {

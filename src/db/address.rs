@@ -105,7 +105,11 @@ impl Address {
         let url = url::Url::parse(rest).with_context(|| {
             format!("--connect is not a URL of the form jdbc:{scheme}://HOST:PORT/DATABASE")
         })?;
-        ensure!(!url.path().contains(';'), "--connect takes parameters after a ?, joined by &");
+        ensure!(!rest.contains(';'), "--connect takes parameters after a ?, joined by &");
+        ensure!(
+            !url.query_pairs().any(|(key, _)| key.contains('@')) && url.fragment().is_none(),
+            "a ? or # in the URL's password must be written %3F or %23"
+        );
         let parameters: BTreeMap<_, _> =
             url.query_pairs().map(|(key, value)| (key.to_lowercase(), value.into_owned())).collect();
         let filled = |text: &str| Some(decode(text)).filter(|text| !text.is_empty());

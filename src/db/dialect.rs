@@ -48,11 +48,15 @@ impl Engine {
 
     /// An expression that compares as a point in time. SQLite keeps times as text, in many spellings.
     pub fn instant(self, expression: &str) -> String {
-        if self == Self::Sqlite {
-            format!("strftime('%Y-%m-%d %H:%M:%f', {expression})")
-        } else {
-            expression.to_string()
+        if self != Self::Sqlite {
+            return expression.to_string();
         }
+        // strftime rounds to milliseconds, so a time that has more digits is only padded.
+        let has_micros =
+            format!("{expression} GLOB '*:??.[0-9][0-9][0-9][0-9]*' AND {expression} NOT GLOB '*.*[-+Z]*'");
+        format!(
+            "iif({has_micros}, substr(replace({expression}, 'T', ' ') || '00', 1, 26), strftime('%Y-%m-%d %H:%M:%f000', {expression}))"
+        )
     }
 
     fn schema(self, schema: Option<&str>) -> String {

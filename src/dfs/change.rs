@@ -84,7 +84,11 @@ pub fn transfer(call: &Call) -> Result<()> {
         "{folder}: Is not a directory, and there are several files to put in it"
     );
     for source in sources {
-        let target = if is_into { folder.join(&disk::name(&source.path)) } else { folder.clone() };
+        let target = if is_into {
+            folder.join(&disk::name(if source.is_link { source.shown.as_ref() } else { &source.path }))
+        } else {
+            folder.clone()
+        };
         ensure!(
             !target.path.starts_with(&source.path) && !source.path.starts_with(&target.path),
             "{source} and {target} are the same, or one is inside the other"

@@ -12,7 +12,7 @@ use arrow::datatypes::{Field, Schema, SchemaRef};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::{Anatomy, Batches, Format, Layout, ReadOptions, Scan, Source, guarded, lob, until_error};
-use crate::column::{self, Builder, Cell, Kind, View, flat_field, flatten, parse};
+use crate::column::{self, Builder, Cell, Kind, View, flat_field, flatten};
 use crate::home::{Home, Metastore, Place};
 use crate::{disk, memory, sync};
 
@@ -113,20 +113,27 @@ impl Part {
         builder.finish().map(Some)
     }
 
+    /// This file's own spelling of a column's name, which may be in another letter case.
+    fn own_name(&self, name: &str) -> Option<String> {
+        let schema = self.schema();
+        let names = column::names(&schema);
+        column::position(&names, name).map(|index| names[index].to_string())
+    }
+
     /// Reshapes one of this file's batches to the table's columns.
     fn conform(&self, batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
-        let rows = batch.num_rows();
-        let column = |field: &Arc<Field>| match batch.schema_ref().index_of(field.name()) {
-            Ok(index) if batch.column(index).data_type() == field.data_type() => {
+        let (rows, names) = (batch.num_rows(), column::names(batch.schema_ref()));
+        let column = |field: &Arc<Field>| match column::position(&names, field.name()) {
+            Some(index) if batch.column(index).data_type() == field.data_type() => {
                 Ok(batch.column(index).clone())
             }
-            Ok(index) => Builder::convert(
+            Some(index) => Builder::convert(
                 &View::column(&flatten(&batch.project(&[index])?)?, 0)?,
                 rows,
                 Kind::of(field).unwrap_or(Kind::Text),
             )
             .with_context(|| format!("{}, column {}", self.failure(), field.name())),
-            Err(_) => Ok(self
+            None => Ok(self
                 .partition_value(field, rows)?
                 .unwrap_or_else(|| new_null_array(field.data_type(), rows))),
         };
@@ -147,6 +154,10 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn open(home: &Home, place: &Place, options: &ReadOptions) -> Result<Self> {
+        ensure!(
+            place.path.is_file() || place.path.is_dir(),
+            "{place} is a pipe or a device. Save it to a file first"
+        );
         let metastore = Metastore::if_present(home)?;
         let mut parts = Vec::new();
         for path in disk::data_files(&place.path)? {
@@ -193,7 +204,12 @@ impl Dataset {
                     part.place,
                     field.name()
                 );
-                match fields.iter_mut().find(|known| known.name() == field.name()) {
+                let is_same = |known: &Field| {
+                    known.name() == field.name()
+                        || schema.index_of(known.name()).is_err()
+                            && known.name().eq_ignore_ascii_case(field.name())
+                };
+                match fields.iter_mut().find(|known| is_same(known)) {
                     Some(known) => {
                         *known = widen(known, field)
                             .with_context(|| format!("{} does not match the files before it", part.place))?
@@ -225,28 +241,40 @@ impl Dataset {
         let names = column::names(&self.schema);
         let indices =
             wanted.iter().map(|name| column::find(&names, name, "--columns")).collect::<Result<Vec<_>>>()?;
+        ensure!(
+            indices.iter().collect::<std::collections::HashSet<_>>().len() == indices.len(),
+            "--columns names a column twice"
+        );
         Ok(Arc::new(self.schema.project(&indices)?))
     }
 
     pub fn read(&self, scan: &Scan) -> Result<Batches> {
+        Ok(Box::new(self.read_by_part(scan)?.map(|(_, batch)| batch)))
+    }
+
+    /// Like [`Dataset::read`], with the number of the file that each batch is from.
+    pub fn read_by_part(
+        &self,
+        scan: &Scan,
+    ) -> Result<impl Iterator<Item = (usize, Result<RecordBatch>)> + Send + use<>> {
         let schema = self.scanned_schema(scan)?;
-        let scan = Scan {
-            columns: Some(column::names(&schema).into_iter().map(String::from).collect()),
-            ..scan.clone()
-        };
+        let scan = scan.clone();
         let mut parts = Vec::new();
-        for part in &self.parts {
+        for (index, part) in self.parts.iter().enumerate() {
             if self.may_match(part, &scan)? {
-                parts.push(part.clone())
+                parts.push((index, part.clone()))
             } else {
                 scan.meter.files_skipped.add(1)
             }
         }
-        Ok(Box::new(parts.into_iter().flat_map(move |part| {
+        Ok(parts.into_iter().flat_map(move |(index, part)| {
             scan.meter.files_read.add(1);
             let schema = schema.clone();
-            part.read(&scan).map(move |batch| part.conform(&batch?, &schema))
-        })))
+            let columns =
+                Some(column::names(&schema).into_iter().filter_map(|name| part.own_name(name)).collect());
+            part.read(&Scan { columns, ..scan.clone() })
+                .map(move |batch| (index, batch.and_then(|batch| part.conform(&batch, &schema))))
+        }))
     }
 
     /// Every row, as one flat batch. For what is known to be small.
@@ -278,16 +306,30 @@ fn parse_partition(folder: &str) -> Option<(String, Option<String>)> {
 
 /// The type that gives every folder's value back as it is spelt.
 fn partition_kind<'a>(values: impl Iterator<Item = &'a str> + Clone) -> Kind {
-    let all = |read: fn(&str) -> Option<Cell<'static>>| {
-        values.clone().all(|text| read(text).is_some_and(|cell| cell.to_string() == text))
+    let places = values
+        .clone()
+        .next()
+        .and_then(|first| first.split_once('.'))
+        .map_or(0, |(_, places)| places.len().min(38) as i8);
+    let spells_back = |kind: &Kind| {
+        let mut builder = Builder::new(*kind);
+        let parsed =
+            values.clone().try_for_each(|text| builder.push_text(text)).and_then(|()| builder.finish());
+        parsed.is_ok_and(|array| {
+            values
+                .clone()
+                .enumerate()
+                .all(|(row, text)| View::new(*kind, &array).get(row).to_string() == text)
+        })
     };
-    if all(|text| text.parse().ok().map(Cell::Int)) {
-        Kind::Long
-    } else if all(|text| parse::date(text).map(Cell::Date)) {
-        Kind::Date
-    } else {
-        Kind::Text
-    }
+    let decimals = [Kind::decimal(15, places.into()), Kind::Decimal(38, places)]
+        .into_iter()
+        .filter(|kind| places > 0 && *kind != Kind::Number);
+    [Kind::Long, Kind::Date, Kind::Timestamp, Kind::Bool, Kind::Double]
+        .into_iter()
+        .chain(decimals)
+        .find(spells_back)
+        .unwrap_or(Kind::Text)
 }
 
 /// A type that holds the values of both fields.

@@ -26,12 +26,6 @@ impl Layout {
         files.iter().map(|file| Change::set(Shelf::Layouts, &key(file, folder)?, self)).collect()
     }
 
-    /// Drops what was noted for the files of a folder that is about to be replaced.
-    pub fn forget(folder: &Path) -> Result<Vec<Change>> {
-        let files = if folder.is_dir() { disk::data_files(folder)? } else { Vec::new() };
-        files.iter().map(|file| Ok(Change::remove(Shelf::Layouts, &key(file, folder)?))).collect()
-    }
-
     /// Two tables can give the same bytes, so an entry made for the file's own folder comes first.
     pub fn find(metastore: &Metastore, file: &Path) -> Result<Option<Self>> {
         if let Some(layout) = metastore.get(Shelf::Layouts, &key(file, disk::parent(file))?)? {
@@ -42,7 +36,10 @@ impl Layout {
         } else {
             metastore.list(Shelf::Layouts, &fingerprint(file)?)?
         };
-        Ok(moved.into_iter().next().map(|(_, layout)| layout))
+        // Of several, the one whose folder has gone is the one that was moved.
+        let is_still_there =
+            |key: &str| key.split_once(':').is_some_and(|(_, folder)| Path::new(folder).exists());
+        Ok(moved.into_iter().min_by_key(|(key, _)| is_still_there(key)).map(|(_, layout)| layout))
     }
 }
 

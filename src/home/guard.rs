@@ -42,6 +42,7 @@ impl Home {
             !self.hdfs().starts_with(&place.path),
             "{place} holds the whole of HDFS, so it is not removed. Name a folder inside it"
         );
+        ensure!(!place.is_link, "{place} is a link, so it is not removed or replaced. Name what it leads to");
         if place.path.starts_with(self.hdfs()) || !place.path.exists() {
             return Ok(());
         }

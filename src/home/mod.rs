@@ -45,6 +45,10 @@ impl Home {
         let root = chosen.or_else(|| Some(dirs::data_dir()?.join("ingestlab")));
         let root =
             root.context("this user has no data folder. Set INGESTLAB_HOME to a folder that you can write")?;
+        Self::at(&root)
+    }
+
+    pub fn at(root: &Path) -> Result<Self> {
         let home = Self { root: place::real(&std::path::absolute(root)?) };
         publish::recover(&home)?;
         Ok(home)

@@ -23,12 +23,14 @@ pub struct Place {
     pub side: Side,
     /// The absolute HDFS path, or the local path as typed.
     pub shown: String,
+    /// The user named a link, and `path` is what it leads to.
+    pub is_link: bool,
 }
 
 impl Place {
     /// Output that is not published yet.
     pub fn staged(path: &Path) -> Self {
-        Self { path: path.to_path_buf(), side: Side::Local, shown: "the new files".into() }
+        Self { path: path.to_path_buf(), side: Side::Local, shown: "the new files".into(), is_link: false }
     }
 
     /// The place of a file found at or below this one.
@@ -37,7 +39,7 @@ impl Place {
         for part in path.strip_prefix(&self.path).unwrap_or(Path::new("")) {
             shown = format!("{}/{}", shown.trim_end_matches('/'), part.to_string_lossy());
         }
-        Self { path: path.to_path_buf(), side: self.side, shown }
+        Self { path: path.to_path_buf(), side: self.side, shown, is_link: path.is_symlink() }
     }
 
     pub fn join(&self, name: &str) -> Self {
@@ -78,7 +80,12 @@ impl Home {
             None if bare == Side::Hdfs => return self.in_hdfs(typed),
             None => typed,
         };
-        Ok(Place { path: real(&std::path::absolute(local)?), side: Side::Local, shown: typed.to_string() })
+        Ok(Place {
+            path: real(&std::path::absolute(local)?),
+            side: Side::Local,
+            shown: typed.to_string(),
+            is_link: Path::new(local.trim_end_matches('/')).is_symlink(),
+        })
     }
 
     /// Like [`Home::place`], for something that must be there.
@@ -103,6 +110,11 @@ impl Home {
         disk::read_text(&self.existing(typed, bare)?.path)
     }
 
+    /// The text of the local file that an option names, if it was given.
+    pub fn read_if_named(&self, typed: &Option<String>) -> Result<Option<String>> {
+        typed.as_ref().map(|typed| self.read_text(typed, Side::Local)).transpose()
+    }
+
     fn in_hdfs(&self, typed: &str) -> Result<Place> {
         let mut parts = if typed.starts_with('/') { Vec::new() } else { WORKING_FOLDER.to_vec() };
         for part in typed.split('/') {
@@ -124,7 +136,7 @@ impl Home {
             real(&path).starts_with(real(&self.hdfs())),
             "{typed} leaves HDFS through a link. For a local path write file:///..."
         );
-        Ok(Place { path, side: Side::Hdfs, shown: format!("/{}", parts.join("/")) })
+        Ok(Place { path, side: Side::Hdfs, shown: format!("/{}", parts.join("/")), is_link: false })
     }
 }
 

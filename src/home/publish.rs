@@ -129,6 +129,9 @@ impl Staging {
         if !self.target.exists() {
             return self.replace(changes);
         }
+        // Better to fail now than with an intent that cannot be carried out.
+        tempfile::tempfile_in(&self.target)
+            .with_context(|| format!("cannot write in {}", self.target.display()))?;
         let output = self.output();
         let into_target = |file: PathBuf| Ok((file.clone(), self.target.join(file.strip_prefix(&output)?)));
         let renames = disk::files(&output, |_| true)?.into_iter().map(into_target).collect::<Result<_>>()?;
@@ -172,7 +175,7 @@ pub(super) fn recover(home: &Home) -> Result<()> {
         let lock = home.lock_path(&disk::name(&path));
         if read(&path).is_some_and(|note| !note.renames.is_empty() || !note.changes.is_empty()) {
             let _lock = Lock::wait(&lock).with_context(|| home.unwritable())?;
-            finish(home, &path).context("cannot finish what an interrupted command was publishing")?;
+            finish(home, &path).with_context(|| format!("cannot finish what an interrupted command was publishing. Mend the cause, or delete {} to give that output up", path.display()))?;
         } else if let Ok(Some(_lock)) = Lock::attempt(&lock) {
             // Litter that cannot be cleared is no reason to stop an unrelated command.
             let _ = finish(home, &path);

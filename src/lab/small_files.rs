@@ -115,8 +115,7 @@ impl Options {
 }
 
 fn brief(values: &[u64]) -> String {
-    words::join(values.iter().take(4).map(|value| words::grouped(value)), " ")
-        + if values.len() > 4 { " …" } else { "" }
+    words::join(values.iter().take(4).map(words::grouped), " ") + if values.len() > 4 { " …" } else { "" }
 }
 
 impl Experiment for Options {

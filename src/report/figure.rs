@@ -36,7 +36,14 @@ pub struct Figure {
 
 impl Figure {
     pub fn row(&self, name: &str) -> Vec<String> {
-        row![name, self.published, self.value, self.verdict]
+        // Two long values that are the same would only crowd each other.
+        let is_repeat = self.verdict == Some(Verdict::Reproduced) && shown(&self.value).len() > 20;
+        row![
+            name,
+            if is_repeat { Value::from("the same") } else { self.published.clone() },
+            self.value,
+            self.verdict
+        ]
     }
 }
 

@@ -69,7 +69,11 @@ pub fn shown(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(items) => {
             let items: Vec<_> = items.iter().map(shown).collect();
-            items.join(if items.iter().any(|item| item.contains([',', ' '])) { " / " } else { "/" })
+            items.join(if items.len() > 6 || items.iter().any(|item| item.contains([',', ' '])) {
+                " / "
+            } else {
+                "/"
+            })
         }
         other => words::grouped(other),
     }

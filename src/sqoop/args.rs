@@ -12,7 +12,7 @@ use super::flags::{self, Flag, Role, Tool};
 use crate::log::Log;
 use crate::{limits, words};
 
-const PROPERTIES: [&str; 4] = [
+pub const PROPERTIES: [&str; 4] = [
     "org.apache.sqoop.splitter.allow_text_splitter",
     "sqoop.avro.logical_types.decimal.enable",
     "sqoop.export.records.per.statement",

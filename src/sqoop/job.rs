@@ -76,9 +76,23 @@ pub fn run(context: &Context, args: &Args, out: &mut dyn Write) -> Result<Outcom
             if ["password", "password-file", "P"].iter().any(|flag| extra.has(flag)) {
                 run.flags.retain(|flag, _| flag != "P" && flag != "password-file");
             }
+            // A run over other rows says nothing about how far the job itself has got.
+            let is_detour = ["where", "query", "table", "connect", "check-column", "boundary-query"]
+                .iter()
+                .any(|flag| extra.has(flag));
+            if is_detour && saved.has("incremental") {
+                context
+                    .log
+                    .note("these flags choose other rows than the job's, so its last value stays as it is");
+            }
             run.flags.extend(extra.flags);
             run.properties.extend(args.properties.clone().into_iter().chain(extra.properties));
-            return super::run_tool(context, &run, Some(&Job { name: name.to_string(), args: saved }), out);
+            return super::run_tool(
+                context,
+                &run,
+                Some(&Job { name: name.to_string(), args: saved }).filter(|_| !is_detour),
+                out,
+            );
         }
     }
     Ok(Outcome::Other)
@@ -97,7 +111,7 @@ fn to_save(context: &Context, args: &Args) -> Result<Args> {
     }
     saved.rest = saved.schema().into_iter().flat_map(|name| ["--schema", name]).map(String::from).collect();
     saved.properties.extend(args.properties.clone());
-    saved.properties.retain(|key, _| !key.to_lowercase().contains("password"));
+    saved.properties.retain(|key, _| super::args::PROPERTIES.contains(&key.as_str()));
     let mut has_password = saved.flags.remove("password").is_some();
     if let Some(url) = saved.flags.get_mut("connect") {
         Address::parse(context, url, None, None)?;

@@ -62,6 +62,16 @@ pub fn run(context: &Context, request: &Request) -> Result<u64> {
     let makes_folder = request.unpack || !request.partition_by.is_empty();
     ensure!(makes_folder || !output.path.is_dir(), "{output} is a folder. Name a file");
     ensure!(!request.unpack || !output.path.exists(), "{output} already exists. Name a new folder");
+    if !request.partition_by.is_empty() && output.path.exists() {
+        let is_partitioned = output.path.is_dir()
+            && disk::list(&output.path)?
+                .iter()
+                .all(|entry| entry.is_dir() && disk::name(entry).contains('='));
+        ensure!(
+            is_partitioned,
+            "{output} already exists, and is not a folder of partitions. Name a new folder"
+        );
+    }
     let (options, suffix) = write_options(context, request, &output, makes_folder)?;
     let staging = Staging::begin(home, &output)?;
     let rows = if request.pack {
@@ -130,8 +140,7 @@ fn write_options(
         request.writer_schema.is_none() || format == Format::Avro,
         Usage("--writer-schema needs an output that ends in .avro".into())
     );
-    let schema =
-        request.writer_schema.as_ref().map(|file| context.home.read_text(file, Side::Local)).transpose()?;
+    let schema = context.home.read_if_named(&request.writer_schema)?;
     let options = WriteOptions {
         format,
         codec,
@@ -152,8 +161,7 @@ fn rewrite(
     (options, suffix): (&WriteOptions, &str),
     guesses_from_sample: bool,
 ) -> Result<u64> {
-    let reader_schema =
-        request.reader_schema.as_ref().map(|file| context.home.read_text(file, Side::Local)).transpose()?;
+    let reader_schema = context.home.read_if_named(&request.reader_schema)?;
     let read = ReadOptions {
         csv: CsvOptions { avoids_decimals_and_times: options.format == Format::Orc, ..request.csv.clone() },
         reader_schema,

@@ -32,7 +32,7 @@ pub fn write(
     let stored = SchemaRef::new(schema.project(&kept)?);
     disk::create_folder(root)?;
     // For each key as spelt, its folder and its waiting rows as (batch, row).
-    let mut partitions: HashMap<Vec<u8>, (PathBuf, Vec<(usize, usize)>)> = HashMap::new();
+    let mut partitions: HashMap<Vec<u8>, (PathBuf, Vec<_>)> = HashMap::new();
     let (mut waiting, mut waiting_bytes, mut round, mut spelt) = (Vec::new(), 0, 0, Vec::new());
     loop {
         let next = batches.next().transpose()?;

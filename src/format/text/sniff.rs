@@ -96,7 +96,12 @@ pub fn sniff(sample: &str, name: &str, options: &CsvOptions, log: Log) -> Result
         options.header == Some(false) || (options.header.is_none() && is_from_hadoop(name) && !is_table);
     let fullest = rows.iter().map(Row::filled).max().unwrap_or(0);
     let is_title = |row: &&Row| {
-        !has_no_header && row.filled() * 2 <= fullest && (row.filled() <= 2 || row.cells.len() != width)
+        // A spreadsheet pads a title to the table's width. What tells it from a sparse row is that it starts with words.
+        let is_sparse = row.filled() * 2 <= fullest && (row.filled() <= 2 || row.cells.len() != width);
+        let is_data = row.cells.len() == width
+            && (row.cells.iter().take(1).any(is_value)
+                || row.filled() == 2 && !row.cells[0].trim_end().ends_with(':') && width <= 4);
+        !has_no_header && is_sparse && !is_data
     };
     let titles = rows.iter().take_while(is_title).count();
     for title in &rows[..titles] {

@@ -155,7 +155,8 @@ impl Splitter {
                     .unwrap_or(bytes.len() - at),
             };
             let is_escape = self.dialect.escape.is_some() && bytes.get(at).copied() == self.dialect.escape;
-            if !is_escape && !(is_quoted && bytes.get(at + 1) == Some(&quote)) {
+            let is_doubled_quote = is_quoted && bytes.get(at + 1) == Some(&quote);
+            if !is_escape && !is_doubled_quote {
                 break;
             }
             record.rebuilt.push_str(&input[piece..at]);

@@ -93,7 +93,8 @@ impl HiveTarget {
             !args.has("create-hive-table"),
             "the table {name} already exists, and --create-hive-table asks for a new one. Leave that flag out"
         );
-        let replaces_all = args.has("hive-overwrite") && table.partition_key.is_none();
+        let replaces_all =
+            args.has("hive-overwrite") && table.partition_key.is_none() && existing.partition_key.is_none();
         ensure!(
             replaces_all || existing.is_shaped_like(&table),
             "the table {name} has other columns, partitions, delimiters or format than this import. Choose another --hive-table, or drop it with: ingestlab hdfs dfs -rm -r {}",

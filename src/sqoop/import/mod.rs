@@ -21,7 +21,6 @@ use super::split::Split;
 use super::{connect, merge};
 use crate::column::Column;
 use crate::db::{Address, Database};
-use crate::format::Layout;
 use crate::home::{Context, Staging};
 use crate::policy::Policy;
 use crate::{disk, limits, sync, words};
@@ -135,8 +134,7 @@ pub fn run(
     if let (Landing::Merge, Some(key)) = (landing, args.get("merge-key")) {
         merge::into_staging(context, args, &target.place, &staging, &output, key)?;
     }
-    let mut changes = if landing == Landing::Add { Vec::new() } else { Layout::forget(&target.place.path)? };
-    changes.extend(output.record_layout(&target.place)?);
+    let mut changes = output.record_layout(&target.place)?;
     changes.extend(definition.as_ref().map(|table| table.record()).transpose()?);
     changes.extend(
         job.zip(imported.last_value.as_deref()).map(|(job, last)| job.advanced_to(last)).transpose()?,

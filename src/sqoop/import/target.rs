@@ -26,6 +26,13 @@ impl Target {
             let hive = HiveTarget::new(context, args)?;
             return Ok(Self { place: hive.folder()?, hive: Some(hive) });
         }
+        if let Some(flag) =
+            ["hive-table", "hive-database", "hive-overwrite", "hive-partition-key", "create-hive-table"]
+                .iter()
+                .find(|flag| args.has(flag))
+        {
+            context.log.warn(format_args!("--{flag} has no effect without --hive-import"));
+        }
         let place = match (args.get("target-dir"), args.get("table")) {
             (Some(folder), _) => context.home.place(folder, Side::Hdfs)?,
             (None, None) => bail!(
@@ -54,6 +61,15 @@ impl Target {
             Some("lastmodified") if !args.has("append") => {
                 bail!(
                     "--merge-key or --append is required when using --incremental lastmodified and {place} exists"
+                )
+            }
+            _ if self.hive.is_some()
+                && args.has("delete-target-dir")
+                && !args.has("hive-overwrite")
+                && !disk::data_files(&place.path)?.is_empty() =>
+            {
+                bail!(
+                    "the Hive table has rows, and --delete-target-dir does not empty it. Add --hive-overwrite to replace them, or leave that flag out to add to them"
                 )
             }
             _ if self.hive.is_some() => {

@@ -115,7 +115,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::fuzz::seeded())]
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn integer_cuts_rise_from_min_to_max(a: i64, b: i64, shift in 0..64u32, mappers in 1..50usize) {

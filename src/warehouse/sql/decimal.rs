@@ -26,13 +26,49 @@ pub fn register(db: &Connection, query: &str) -> Result<()> {
 }
 
 /// The double or the integer that stands for a number, if one does.
-pub fn as_sqlite_number(number: &BigDecimal) -> Option<Value> {
+fn as_sqlite_number(number: &BigDecimal) -> Option<Value> {
     let double = number
         .to_string()
         .parse()
         .ok()
         .filter(|double| Cell::Double(*double).exact().as_ref() == Some(number));
     number.is_integer().then(|| number.to_i64().map(Value::Integer)).flatten().or(double.map(Value::Real))
+}
+
+/// A stored decimal as a number that compares as it does. `None` if it has too many digits for that.
+pub fn for_sqlite(decimal: Cell) -> Option<Value> {
+    if let Cell::Decimal(digits, scale @ 1..=15) = decimal
+        && digits.unsigned_abs() < 10u128.pow(15)
+    {
+        return Some(Value::Real(digits as f64 / 10i64.pow(scale as u32) as f64));
+    }
+    let number =
+        decimal.exact().filter(|number| number.is_integer() || number.normalized().digits() <= 15)?;
+    match as_sqlite_number(&number)? {
+        Value::Integer(whole)
+            if whole.unsigned_abs() < 1 << 53 && !matches!(decimal, Cell::Decimal(_, 0)) =>
+        {
+            Some(Value::Real(whole as f64))
+        }
+        Value::Real(large) if large.abs() >= 1e15 => None,
+        number => Some(number),
+    }
+}
+
+/// A long decimal is text, and once it has passed through a function SQLite would rank it above every number.
+pub fn check_comparisons(query: &str, column: &str) -> anyhow::Result<()> {
+    let (query, name) = (query.to_lowercase(), regex::escape(&column.to_lowercase()));
+    let wrapped = format!(
+        r"\b(?:max|min|coalesce|ifnull|nullif|iif)\s*\([^()]*{name}[^()]*\)|\bcase\b.*{name}.*\bend\b"
+    );
+    let compared = regex::Regex::new(&format!(
+        r"(?s)(?:{wrapped})(?:\s*(?:[<>=!]|between\b|in\b)|.*\b(?:having|where)\b)|[<>=]\s*(?:{wrapped})"
+    ))?;
+    anyhow::ensure!(
+        !compared.is_match(&query) || query.contains("collate decimal"),
+        "{column} has values of more than 15 digits, which SQLite cannot compare inside a function. Compare the bare column, or add COLLATE decimal and quote the number"
+    );
+    Ok(())
 }
 
 struct Sum {

@@ -8,6 +8,7 @@
 //! which compares exactly, and `sum` adds the digits themselves (`decimal`). A column found to hold a longer
 //! one is given as text with a collation that orders it by value.
 
+mod cursor;
 mod decimal;
 mod sink;
 mod table;
@@ -59,6 +60,12 @@ pub fn run(context: &Context, request: &Request, sink: &mut dyn RowSink) -> Resu
             Err(Err(error)) => return Err(error),
         }
     }
+    for files in &tables {
+        files
+            .long_columns
+            .iter()
+            .try_for_each(|index| decimal::check_comparisons(&request.query, &files.columns[*index].name))?;
+    }
     let Some(file) = &request.out else { return query(context, request, &tables, sink) };
     let (target, is_json) = (context.home.place(file, Side::Local)?, file.ends_with(".jsonl"));
     ensure!(
@@ -78,6 +85,13 @@ pub fn run(context: &Context, request: &Request, sink: &mut dyn RowSink) -> Resu
     staging.replace(Vec::new()).map(|()| meter)
 }
 
+fn has_word(query: &str, word: &str) -> bool {
+    query
+        .to_lowercase()
+        .split(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_')
+        .any(|typed| typed == word)
+}
+
 fn open_tables(context: &Context, request: &Request) -> Result<Vec<Files>> {
     let options = ReadOptions { csv: request.csv.clone(), log: context.log, ..ReadOptions::default() };
     let mut tables = Vec::new();
@@ -88,9 +102,8 @@ fn open_tables(context: &Context, request: &Request) -> Result<Vec<Files>> {
         ensure!(!dataset.schema.fields().is_empty(), "{path} is empty, so it has no columns to query");
         tables.push(Files::new("temp", name, dataset)?);
     }
-    for table in Table::all(&context.home)?
-        .into_iter()
-        .filter(|table| request.query.to_lowercase().contains(&table.name.table))
+    for table in
+        Table::all(&context.home)?.into_iter().filter(|table| has_word(&request.query, &table.name.table))
     {
         let options = ReadOptions { fallback_layout: Some(table.layout.clone()), ..options.clone() };
         let mut dataset =
@@ -113,7 +126,9 @@ fn query(context: &Context, request: &Request, tables: &[Files], sink: &mut dyn 
     let (db, sqlite) = (Connection::open_in_memory()?, Engine::Sqlite);
     db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     decimal::register(&db, &request.query)?;
-    let shared = Arc::new(table::Shared { tables: tables.to_vec(), ..table::Shared::default() });
+    let needs_row_ids = ["or", "right", "full"].iter().any(|word| has_word(&request.query, word));
+    let shared =
+        Arc::new(table::Shared { tables: tables.to_vec(), needs_row_ids, ..table::Shared::default() });
     table::register(&db, &shared)?;
     let mut schemas = vec!["temp", "main"];
     for (index, files) in tables.iter().enumerate() {
