@@ -113,8 +113,8 @@ AWKWARD = {
     "early": pa.array([datetime(1969, 12, 31, 23, 59, 58, 500_000), datetime(1900, 1, 1, 0, 0, 0, 1), None]),
     "far": pa.array([datetime(1600, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 999_999), None]),
 }
-# Our ORC writer has no such types, and stores their exact text.
-TEXT_IN_ORC = {"money", "huge", "clock"}
+# Our ORC writer has no such types.
+NOT_IN_ORC = ["money", "huge", "clock"]
 NESTED = [
     {"tags": ["a", None, ""], "buyer": {"name": "Asha", "scores": [1, 2]}},
     {"tags": [], "buyer": {"name": None, "scores": None}},
@@ -128,28 +128,76 @@ def write_awkward(ingestlab, column):
     return table
 
 
+def awkward_cases(*extensions):
+    cases = product(extensions, AWKWARD)
+    return [(extension, name) for extension, name in cases if extension != "orc" or name not in NOT_IN_ORC]
+
+
 # pyarrow reads ORC timestamps as nanoseconds, which end in 2262, so the far ones are left to Spark.
 @pytest.mark.parametrize(
     "extension, column",
-    [case for case in product(["parquet", "avro", "orc"], AWKWARD) if case != ("orc", "far")],
+    [case for case in awkward_cases("parquet", "avro", "orc") if case != ("orc", "far")],
 )
 def test_a_peer_reads_converted_awkward_values_exactly(ingestlab, extension, column):
     values = write_awkward(ingestlab, column)[column].to_pylist()
     ingestlab("convert", "in.parquet", f"out.{extension}")
-    if extension == "orc" and column in TEXT_IN_ORC:
-        values = [None if value is None else str(value) for value in values]
     assert exact(row[column] for row in peer_rows(ingestlab.folder / f"out.{extension}")) == exact(values)
 
 
-@pytest.mark.parametrize("column", AWKWARD)
-@pytest.mark.parametrize("extension", ["parquet", "avro", "orc", "seq"])
+@pytest.mark.parametrize("extension, column", awkward_cases("parquet", "avro", "orc", "seq"))
 def test_cat_prints_converted_awkward_values_exactly(ingestlab, extension, column):
     table = write_awkward(ingestlab, column)
     ingestlab("convert", "in.parquet", f"out.{extension}")
-    rows = printed(ingestlab, "cat", f"out.{extension}")
-    if extension == "orc" and column in ("money", "huge"):
-        rows = [{**row, column: row[column] and Decimal(row[column])} for row in rows]
-    assert_same_rows(rows, table.to_pylist())
+    assert_same_rows(printed(ingestlab, "cat", f"out.{extension}"), table.to_pylist())
+
+
+REFUSED_BY_ORC = {
+    **{name: AWKWARD[name] for name in NOT_IN_ORC},
+    **{name: [row[name] for row in NESTED] for name in NESTED[0]},
+    "julian_day": [date(1582, 10, 14)],
+    "julian_moment": [datetime(1582, 10, 14, 23, 59, 59)],
+    "end_of_1969": [datetime(1969, 12, 31, 23, 59, 59, 500_000)],
+}
+
+
+@pytest.mark.parametrize("column", REFUSED_BY_ORC)
+def test_orc_refuses_by_name_a_column_that_it_cannot_hold(ingestlab, column):
+    pq.write_table(pa.table({column: REFUSED_BY_ORC[column]}), ingestlab.folder / "in.parquet")
+    assert_refused(ingestlab.attempt("convert", "in.parquet", "out.orc"), column)
+    assert not (ingestlab.folder / "out.orc").exists()
+
+
+def test_a_csv_goes_to_orc_with_money_as_doubles_and_times_and_long_decimals_as_text(ingestlab):
+    (ingestlab.folder / "in.csv").write_text("price,at,long\n99.90,13:05:09,100000000000000000000.01\n")
+    ingestlab("convert", "in.csv", "out.orc")
+    rows = peer_rows(ingestlab.folder / "out.orc")
+    assert rows == [{"price": 99.9, "at": "13:05:09", "long": "100000000000000000000.01"}]
+
+
+def test_a_totals_row_is_kept_with_a_warning(ingestlab):
+    (ingestlab.folder / "in.csv").write_text("store,qty\nGuntur,1\nHyderabad,2\nTotal,3\n")
+    done = ingestlab.attempt("cat", "in.csv", "--format=csv")
+    assert done.stdout.endswith("Total,3\n")
+    assert "warning" in done.stderr and "Total" in done.stderr
+
+
+def test_a_note_names_the_value_that_made_a_column_of_numbers_text(ingestlab):
+    (ingestlab.folder / "in.csv").write_text("n,qty\n" + "1,2\n" * 30 + "1,many\n")
+    done = ingestlab.attempt("convert", "in.csv", "out.parquet")
+    assert "column qty is read as text" in done.stderr and "many" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "name, text, rows",
+    [
+        ("in.log", "a,b\nc,d\n", [{"line": "a,b"}, {"line": "c,d"}]),
+        ("in.csv", "a,b\nc,d\n", [{"a": "c", "b": "d"}]),
+        ("in.log", "a,b\nc,1\n", [{"a": "c", "b": 1}]),
+    ],
+)
+def test_text_is_a_table_only_by_its_name_or_its_numbers(ingestlab, name, text, rows):
+    (ingestlab.folder / name).write_text(text)
+    assert printed(ingestlab, "cat", name) == rows
 
 
 def test_pythons_csv_reader_gets_awkward_text_back(ingestlab):
@@ -282,8 +330,10 @@ def write_damaged(ingestlab, extension, damage):
     return path.name
 
 
-@pytest.mark.parametrize("damage", DAMAGE)
-@pytest.mark.parametrize("extension", COMPRESSED)
+# ORC has no checksum, and its middle is doubles, which read whatever their bytes are.
+@pytest.mark.parametrize(
+    "extension, damage", [case for case in product(COMPRESSED, DAMAGE) if case != ("orc", "middle_zeroed")]
+)
 def test_converting_a_damaged_file_names_it_and_leaves_nothing(ingestlab, extension, damage):
     name = write_damaged(ingestlab, extension, damage)
     (ingestlab.folder / "out").mkdir()
@@ -405,7 +455,7 @@ def test_a_small_file_that_claims_a_huge_size_is_refused_at_once_in_little_memor
     assert time.monotonic() - started < 1
 
 
-@pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet", "avro", "orc", "seq"])
+@pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet", "avro", "seq"])
 def test_sql_sums_decimals_by_group_exactly(ingestlab, extension):
     totals = defaultdict(Decimal)
     for row in write_sales(ingestlab):
@@ -460,6 +510,14 @@ LONG_DECIMALS = [Decimal(f"{whole}.01") for whole in (10**20 + 1, 10**20, -(10**
 def test_sql_keeps_decimals_that_no_double_can_hold(ingestlab, query, expected):
     pq.write_table(pa.table({"x": LONG_DECIMALS}), ingestlab.folder / "t.parquet")
     assert [Decimal(row["x"]) for row in printed(ingestlab, "sql", query, "--table=t=t.parquet")] == expected
+
+
+@pytest.mark.parametrize(
+    "name, text", [("out.csv", "n,store\n1,Guntur\n"), ("out.jsonl", '{"n":1,"store":"Guntur"}\n')]
+)
+def test_sql_out_writes_the_result_to_a_file_instead(ingestlab, name, text):
+    assert ingestlab("sql", "SELECT 1 AS n, 'Guntur' AS store", "--out", name) == ""
+    assert (ingestlab.folder / name).read_text() == text
 
 
 def test_sql_takes_nan_for_null(ingestlab):

@@ -8,11 +8,10 @@ from decimal import Decimal
 import pytest
 from spark_session import spark  # noqa: F401
 from test_formats import (
-    AWKWARD,
     NESTED,
     SAMPLE,
-    TEXT_IN_ORC,
     assert_same_rows,
+    awkward_cases,
     exact,
     pa,
     pq,
@@ -46,27 +45,23 @@ def rows_of(frame):
     return [row.asDict(recursive=True) for row in frame.collect()]
 
 
-@pytest.mark.parametrize("column", [name for name in AWKWARD if name != "clock"])
-@pytest.mark.parametrize("extension", ["parquet", "orc"])
+@pytest.mark.parametrize(
+    "extension, column", [case for case in awkward_cases("parquet", "orc") if "clock" not in case]
+)
 def test_spark_reads_our_awkward_values_exactly(ingestlab, spark, extension, column):
     values = write_awkward(ingestlab, column)[column].to_pylist()
     ingestlab("convert", "in.parquet", f"out.{extension}")
     frame = spark.read.format(extension).load(str(ingestlab.folder / f"out.{extension}"))
-    if extension == "orc" and column in TEXT_IN_ORC:
-        values = [None if value is None else str(value) for value in values]
     assert exact(row[column] for row in frame.collect()) == exact(values)
 
 
-@pytest.mark.parametrize("value", ["0001-01-01", "0001-01-01 00:00:00"])
-@pytest.mark.parametrize("extension", ["parquet", "orc"])
-def test_a_day_before_the_gregorian_calendar_is_kept_or_refused(ingestlab, spark, extension, value):
-    (ingestlab.folder / "in.csv").write_text(f"n,born\n1,{value}\n")
-    done = ingestlab.attempt("convert", "in.csv", f"out.{extension}")
-    if extension == "orc" and done.returncode == 1:
-        assert "born" in done.stderr
-    else:
-        frame = spark.read.format(extension).load(str(ingestlab.folder / f"out.{extension}"))
-        assert frame.selectExpr("CAST(born AS STRING)").first()[0] == value
+@pytest.mark.parametrize("time", ["", " 00:00:00"])
+@pytest.mark.parametrize("extension, day", [("parquet", "0001-01-01"), ("orc", "1582-10-15")])
+def test_spark_reads_the_earliest_day_that_we_write(ingestlab, spark, extension, day, time):
+    (ingestlab.folder / "in.csv").write_text(f"n,born\n1,{day}{time}\n")
+    ingestlab("convert", "in.csv", f"out.{extension}")
+    frame = spark.read.format(extension).load(str(ingestlab.folder / f"out.{extension}"))
+    assert frame.selectExpr("CAST(born AS STRING)").first()[0] == day + time
 
 
 def test_spark_reads_our_nested_parquet(ingestlab, spark):
