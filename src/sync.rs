@@ -1,7 +1,7 @@
 //! The few threading helpers that the engines share.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 use anyhow::Result;
@@ -53,38 +53,38 @@ pub fn map_parallel<T: Send, R: Send>(
     run_pool(&mut vec![(); cores()], tasks, |(), task| work(task))
 }
 
-/// Like [`map_parallel`] for a stream too long to hold: works on one handful of items at a time.
-pub fn map_stream<T: Send, R: Send>(
-    mut items: impl Iterator<Item = Result<T>> + Send,
-    work: impl Fn(T) -> Result<R> + Sync + Send,
+/// Like [`map_parallel`] for a stream too long to hold. The cores work a few items ahead of the consumer.
+pub fn map_stream<T: Send + 'static, R: Send + 'static>(
+    items: impl Iterator<Item = Result<T>> + Send + 'static,
+    work: impl Fn(T) -> Result<R> + Sync + Send + 'static,
 ) -> impl Iterator<Item = Result<R>> + Send {
-    let handfuls = std::iter::from_fn(move || {
-        let done = map_parallel(items.by_ref().take(cores().min(8) * 2), |item| Ok(item.and_then(&work)));
-        done.ok().filter(|done| !done.is_empty())
-    });
-    handfuls.flatten()
+    let workers = cores().min(8);
+    // Each item's result has a channel of its own, and those queue in the items' order.
+    let (queue, results) = mpsc::sync_channel::<mpsc::Receiver<Result<R>>>(workers + 1);
+    let shared = Arc::new((Mutex::new(items.fuse()), work));
+    let spawn = |_| {
+        let (shared, queue) = (shared.clone(), queue.clone());
+        thread::spawn(move || {
+            loop {
+                let ((result, receiver), mut items) = (mpsc::sync_channel(1), lock(&shared.0));
+                let Some(item) = items.next().filter(|_| queue.send(receiver).is_ok()) else { break };
+                drop(items);
+                let _ = result.send(item.and_then(&shared.1));
+            }
+        })
+    };
+    let mut threads: Vec<_> = (0..workers).map(spawn).collect();
+    // A worker that died must not pass for the end of the stream.
+    let died = || anyhow::anyhow!("the data is damaged in a way that stopped its reader");
+    std::iter::from_fn(move || match results.recv() {
+        Ok(result) => Some(result.recv().unwrap_or_else(|_| Err(died()))),
+        Err(_) => threads.drain(..).any(|worker| worker.join().is_err()).then(|| Err(died())),
+    })
 }
 
-/// Runs an iterator on a thread of its own, a few items ahead of its consumer.
+/// Runs an iterator off the consumer's thread, a few items ahead of it.
 pub fn read_ahead<T: Send + 'static>(
-    items: impl Iterator<Item = T> + Send + 'static,
-) -> impl Iterator<Item = T> + Send {
-    let (sender, receiver) = mpsc::sync_channel(4);
-    let mut producer = Some(thread::spawn(move || {
-        for item in items {
-            if sender.send(item).is_err() {
-                break;
-            }
-        }
-    }));
-    std::iter::from_fn(move || {
-        let item = receiver.recv().ok();
-        // A producer that died must not pass for one that finished.
-        if item.is_none()
-            && let Some(Err(panic)) = producer.take().map(thread::JoinHandle::join)
-        {
-            std::panic::resume_unwind(panic);
-        }
-        item
-    })
+    items: impl Iterator<Item = Result<T>> + Send + 'static,
+) -> impl Iterator<Item = Result<T>> + Send {
+    map_stream(items, Ok)
 }

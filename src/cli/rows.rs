@@ -115,11 +115,12 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
     if cat.format != RowFormat::Table {
         let mut sink = LineSink::new(cat.format == RowFormat::Jsonl, out);
         sink.start(&names)?;
-        let mut spelt = sync::map_stream(sync::read_ahead(batches), |batch| {
-            let mut text = Vec::with_capacity(batch.get_array_memory_size().min(crate::limits::BATCH_BYTES));
-            sink.lines.write_batch(&batch, &mut text).map(|()| text)
+        let LineSink { lines, out, .. } = sink;
+        let mut spelt = sync::map_stream(batches, move |batch| {
+            let mut text = Vec::with_capacity(batch.num_rows() * batch.num_columns() * 12);
+            lines.write_batch(&batch, &mut text).map(|()| text)
         });
-        return spelt.try_for_each(|text| Ok(sink.out.write_all(&text?)?));
+        return spelt.try_for_each(|text| Ok(out.write_all(&text?)?));
     }
     let mut printer = TableSink::new(out);
     printer.start(&names)?;

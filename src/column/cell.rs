@@ -9,6 +9,7 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::*;
 use chrono::{Datelike, NaiveDate};
 
+use super::builder::short_decimal;
 use super::{Kind, MICROS_A_DAY};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,14 +43,22 @@ pub enum Style {
 
 impl Cell<'_> {
     /// Appends the value as text. NULL appends nothing: its marker is the caller's business.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, style: Style, out: &mut Vec<u8>) {
         match self {
             Self::Null => {}
             Self::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
-            Self::Int(value) => out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
+            Self::Int(value) => write_decimal(value.into(), 0, out),
             Self::Float(value) => write_float(value, f64::from(value), style, out),
-            Self::Double(value) => write_float(value, value, style, out),
+            // Most stored doubles are short decimals, whose digits need no search.
+            Self::Double(value) => {
+                match short_decimal(value, 3).filter(|digits| (1..10_000_000_000).contains(&digits.abs())) {
+                    Some(digits) if digits % 100 == 0 => write_decimal((digits / 100).into(), 1, out),
+                    Some(digits) if digits % 10 == 0 => write_decimal((digits / 10).into(), 2, out),
+                    Some(digits) => write_decimal(digits.into(), 3, out),
+                    None => write_float(value, value, style, out),
+                }
+            }
             Self::Decimal(digits, scale) => write_decimal(digits, scale as usize, out),
             Self::Number(text) | Self::Text(text) | Self::Json(text) => {
                 out.extend_from_slice(text.as_bytes())
@@ -94,7 +103,7 @@ impl Cell<'_> {
 
     /// Whether a double stands for a decimal of at most 15 digits, as opposed to using all of its own.
     pub fn is_short(self) -> bool {
-        matches!(self, Self::Double(value) if super::builder::short_decimal(value, 4).is_some())
+        matches!(self, Self::Double(value) if short_decimal(value, 4).is_some())
             || self.exact().is_some_and(|number| number.normalized().digits() <= 15)
     }
 
@@ -136,21 +145,35 @@ fn write_float<F: ryu::Float + fmt::LowerExp>(value: F, wide: f64, style: Style,
     );
 }
 
+/// Appends the first `length` bytes. Copying all of a fixed array is cheaper than a copy of unknown length.
+#[inline(always)]
+fn write_start<const N: usize>(bytes: &[u8; N], length: usize, out: &mut Vec<u8>) {
+    out.extend_from_slice(bytes);
+    out.truncate(out.len() - N + length);
+}
+
+#[inline(always)]
 fn write_decimal(digits: i128, scale: usize, out: &mut Vec<u8>) {
-    let mut buffer = itoa::Buffer::new();
-    let text = match u64::try_from(digits.unsigned_abs()) {
-        Ok(small) => buffer.format(small),
-        Err(_) => buffer.format(digits.unsigned_abs()),
-    };
     if digits < 0 {
         out.push(b'-');
     }
-    let (whole, fraction) = text.split_at(text.len().saturating_sub(scale));
-    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole.as_bytes() });
-    if scale > 0 {
-        out.push(b'.');
-        out.resize(out.len() + scale - fraction.len(), b'0');
-        out.extend_from_slice(fraction.as_bytes());
+    let (Ok(mut rest), ..=18) = (u64::try_from(digits.unsigned_abs()), scale) else {
+        let text = format!("{:0width$}", digits.unsigned_abs(), width = scale + 1);
+        let (whole, fraction) = text.split_at(text.len() - scale);
+        return out.extend([whole, if scale > 0 { "." } else { "" }, fraction].concat().bytes());
+    };
+    let (start, point) = (out.len(), usize::from(scale > 0));
+    let whole_digits = (rest.checked_ilog10().unwrap_or(0) as usize + 1).saturating_sub(scale).max(1);
+    write_start(&[b'.'; 24], whole_digits + point + scale, out);
+    let (whole, fraction) = out[start..].split_at_mut(whole_digits);
+    for part in [&mut fraction[point..], whole] {
+        let (odd, pairs) = part.as_rchunks_mut();
+        for pair in pairs.iter_mut().rev() {
+            (*pair, rest) = (two_digits((rest % 100) as i64), rest / 100);
+        }
+        if let [digit] = odd {
+            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
     }
 }
 
@@ -163,8 +186,9 @@ fn write_hex(bytes: &[u8], style: Style, out: &mut Vec<u8>) {
     }
 }
 
+#[inline(always)]
 fn two_digits(value: i64) -> [u8; 2] {
-    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+    [b'0' + value as u8 / 10, b'0' + value as u8 % 10]
 }
 
 fn write_date(days: i64, out: &mut Vec<u8>) {
@@ -273,6 +297,26 @@ impl<'a> View<'a> {
             Values::Date(values) => Cell::Date(values[row]),
             Values::Time(values) => Cell::Time(values[row]),
             Values::Timestamp(values) => Cell::Timestamp(values[row]),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_spelt_as_the_standard_library_spells_them() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let (digits, scale) = (random.i128(..) >> random.u32(..128), random.i8(0..=38));
+            assert_eq!(
+                Cell::Decimal(digits, scale).to_string(),
+                bigdecimal::BigDecimal::new(digits.into(), scale.into()).to_plain_string()
+            );
+            assert_eq!(Cell::Int(digits as i64).to_string(), (digits as i64).to_string());
+            let double = f64::from(random.i32(..) >> random.u32(..32)) / 10f64.powi(random.i32(0..5));
+            assert_eq!(Cell::Double(double).to_string(), format!("{double:?}"));
         }
     }
 }

@@ -131,6 +131,15 @@ impl Engine {
         })
     }
 
+    /// Whether `COPY` into a table does just what INSERT would. It passes over rules, views and row security.
+    pub fn copies_as_it_inserts(self, db: &mut dyn Database, table: &str) -> Result<bool> {
+        let plain_tables = format!(
+            "pg_class WHERE oid = {}::regclass AND relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity",
+            self.string(table)
+        );
+        Ok(self == Self::Postgres && db.count(&plain_tables)? > 0)
+    }
+
     /// The storage engine of a table that cannot undo a write, such as MyISAM.
     pub fn engine_without_rollback(
         self,

@@ -11,8 +11,6 @@ pub mod sample;
 mod sqlite;
 mod tls;
 
-use std::io::Write;
-
 pub use address::{Address, Unreachable, split_password};
 use anyhow::{Result, bail};
 use arrow::array::RecordBatch;
@@ -42,11 +40,11 @@ pub trait Database: Send {
         bail!("only PostgreSQL has COPY")
     }
 
-    /// Runs `COPY ... FROM STDIN` on whatever `fill` writes.
+    /// Runs `COPY ... FROM STDIN` on these chunks, and gives the rows loaded.
     fn copy_in(
         &mut self,
         _statement: &str,
-        _fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
+        _chunks: &mut dyn Iterator<Item = Result<Vec<u8>>>,
     ) -> Result<u64> {
         bail!("only PostgreSQL has COPY")
     }

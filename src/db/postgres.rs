@@ -6,16 +6,20 @@
 //! end      i16 -1
 //! ```
 //!
+//! The blocking `postgres` crate enters its runtime once for every row, which was a third of the client's time. So
+//! we use the client beneath it, and block once for each statement.
+//!
 //! Sqoop refuses types that JDBC has no class for (uuid, json, arrays). We import their text.
 
 use std::collections::HashMap;
-use std::io::{BufRead, Read, Write};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
-use postgres::config::SslMode;
-use postgres::types::{Format, IsNull, ToSql, Type};
-use postgres::{Client, SimpleQueryMessage, Statement};
+use anyhow::{Context, Result, anyhow};
+use bytes::Bytes;
+use futures_util::{SinkExt, TryStreamExt};
+use tokio_postgres::config::SslMode;
+use tokio_postgres::types::{Format, IsNull, ToSql, Type};
+use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 
 use super::address::Server;
 use super::tls::Mode;
@@ -29,10 +33,11 @@ const COPY_HEADER_BYTES: usize = 19;
 
 pub struct Postgres {
     client: Client,
+    runtime: tokio::runtime::Runtime,
     prepared: HashMap<String, Statement>,
 }
 
-fn plain(error: postgres::Error) -> anyhow::Error {
+fn plain(error: tokio_postgres::Error) -> anyhow::Error {
     match error.as_db_error() {
         Some(db) => anyhow!(
             "PostgreSQL: {}",
@@ -42,13 +47,9 @@ fn plain(error: postgres::Error) -> anyhow::Error {
     }
 }
 
-fn from_stream(error: std::io::Error) -> anyhow::Error {
-    error.downcast::<postgres::Error>().map_or_else(Into::into, plain)
-}
-
 impl Postgres {
     pub fn connect(server: &Server) -> Result<Self> {
-        let mut config = postgres::Config::new();
+        let mut config = tokio_postgres::Config::new();
         config
             .host(&server.host)
             .port(server.port)
@@ -62,8 +63,11 @@ impl Postgres {
         server.user.iter().for_each(|user| _ = config.user(user));
         server.password.iter().for_each(|password| _ = config.password(password));
         config.dbname(server.database.as_deref().unwrap_or("postgres"));
-        let client = config
-            .connect(tokio_postgres_rustls::MakeRustlsConnect::new(server.tls.client_config()?))
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let (client, connection) = runtime
+            .block_on(
+                config.connect(tokio_postgres_rustls::MakeRustlsConnect::new(server.tls.client_config()?)),
+            )
             .map_err(|error| {
                 match std::error::Error::source(&error)
                     .filter(|_| error.to_string().starts_with("error connecting"))
@@ -72,18 +76,23 @@ impl Postgres {
                     None => plain(error),
                 }
             })?;
-        let mut db = Self { client, prepared: HashMap::new() };
+        runtime.spawn(connection);
+        let db = Self { client, runtime, prepared: HashMap::new() };
         let mut settings = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET standard_conforming_strings = on; SET extra_float_digits = 3".to_string();
         if let Some(schemas) = server.parameters.get("currentschema") {
             settings +=
                 &format!("; SELECT set_config('search_path', {}, false)", Engine::Postgres.string(schemas));
         }
-        db.client.batch_execute(&settings).map_err(plain)?;
+        db.wait(db.client.batch_execute(&settings))?;
         Ok(db)
+    }
+
+    fn wait<T>(&self, reply: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
+        self.runtime.block_on(reply).map_err(plain)
     }
 }
 
-fn column(described: &postgres::Column) -> Column {
+fn column(described: &tokio_postgres::Column) -> Column {
     let modifier = described.type_modifier();
     let (kind, code) = match *described.type_() {
         Type::BOOL => (Kind::Bool, jdbc::BIT),
@@ -215,12 +224,12 @@ impl ToSql for AsText<'_> {
         Format::Text
     }
 
-    postgres::types::to_sql_checked!();
+    tokio_postgres::types::to_sql_checked!();
 }
 
 impl Database for Postgres {
     fn describe(&mut self, query: &str) -> Result<Vec<Column>> {
-        Ok(self.client.prepare(query).map_err(plain)?.columns().iter().map(column).collect())
+        Ok(self.wait(self.client.prepare(query))?.columns().iter().map(column).collect())
     }
 
     fn scan(&mut self, query: &str, columns: &[Column], sink: BatchSink) -> Result<()> {
@@ -235,26 +244,24 @@ impl Database for Postgres {
         let copy = format!(
             "COPY (SELECT {selected} FROM ({query}\n) AS scanned({names})) TO STDOUT (FORMAT binary)"
         );
-        let mut stream = self.client.copy_out(&copy).map_err(plain)?;
-        stream.read_exact(&mut [0; COPY_HEADER_BYTES]).map_err(from_stream)?;
-        let (mut collector, mut fields) = (Collector::new(columns, sink), Vec::new());
-        // The server sends each row as one message, and the stream hands over a message at a time.
-        loop {
-            let bytes = stream.fill_buf().map_err(from_stream)?;
-            let length = match bytes {
-                [] => return collector.flush(),
-                [0xff, 0xff] => 2,
-                _ => {
-                    take_row(bytes, &mut collector, &mut fields)?.context("the server sent part of a row")?
-                }
-            };
-            stream.consume(length);
-        }
+        let (mut collector, mut fields, mut header_bytes) =
+            (Collector::new(columns, sink), Vec::new(), COPY_HEADER_BYTES);
+        // The server sends each row as one message, the first with the header before it.
+        self.copy_out(&copy, &mut |message| match message
+            .get(std::mem::take(&mut header_bytes)..)
+            .unwrap_or_default()
+        {
+            [] | [0xff, 0xff] => Ok(()),
+            row => {
+                take_row(row, &mut collector, &mut fields)?.context("the server sent part of a row").map(drop)
+            }
+        })?;
+        collector.flush()
     }
 
     fn run(&mut self, statement: &str, sink: RowSink) -> Result<u64> {
         let mut changed = 0;
-        for message in self.client.simple_query(statement).map_err(plain)? {
+        for message in self.wait(self.client.simple_query(statement))? {
             match message {
                 SimpleQueryMessage::Row(row) => {
                     sink((0..row.len()).map(|index| row.get(index).map(String::from)).collect())?
@@ -268,38 +275,32 @@ impl Database for Postgres {
 
     fn write(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
         if !self.prepared.contains_key(statement) {
-            self.prepared.insert(statement.to_string(), self.client.prepare(statement).map_err(plain)?);
+            self.prepared.insert(statement.to_string(), self.wait(self.client.prepare(statement))?);
         }
         let values: Vec<_> = values.iter().copied().map(AsText).collect();
-        self.client
-            .execute(&self.prepared[statement], &values.iter().map(|value| value as _).collect::<Vec<_>>())
-            .map_err(plain)
+        self.wait(
+            self.client.execute(
+                &self.prepared[statement],
+                &values.iter().map(|value| value as _).collect::<Vec<_>>(),
+            ),
+        )
     }
 
     fn copy_out(&mut self, statement: &str, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<u64> {
-        let (mut stream, mut rows) = (self.client.copy_out(statement).map_err(plain)?, 0);
-        while let row @ [_, ..] = stream.fill_buf().map_err(from_stream)? {
-            sink(row)?;
-            let length = row.len();
-            stream.consume(length);
-            rows += 1;
-        }
-        Ok(rows)
+        let messages = self.wait(self.client.copy_out(statement))?.map_err(plain);
+        self.runtime.block_on(
+            messages.try_fold(0, |rows, message| std::future::ready(sink(&message).map(|()| rows + 1))),
+        )
     }
 
-    fn copy_in(
-        &mut self,
-        statement: &str,
-        fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
-    ) -> Result<u64> {
-        let mut stream = self.client.copy_in(statement).map_err(plain)?;
-        match fill(&mut stream) {
-            Ok(()) => stream.finish().map_err(plain),
+    fn copy_in(&mut self, statement: &str, chunks: &mut dyn Iterator<Item = Result<Vec<u8>>>) -> Result<u64> {
+        let mut stream = std::pin::pin!(self.wait(self.client.copy_in::<_, Bytes>(statement))?);
+        for chunk in chunks {
             // The server stops listening once it has rejected a row, and only finishing tells us why.
-            Err(error) if error.chain().count() <= 2 && error.is::<std::io::Error>() => {
-                Err(stream.finish().err().map_or(error, plain))
+            if let Err(error) = self.wait(stream.send(chunk?.into())) {
+                return Err(self.wait(stream.finish()).err().unwrap_or(error));
             }
-            Err(error) => bail!(error),
         }
+        self.wait(stream.finish())
     }
 }

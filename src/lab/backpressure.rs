@@ -92,7 +92,13 @@ impl Experiment for Options {
         let depths = |run: &Run| {
             (0..ticks).map(|tick| run.depths.get(tick).map_or(0, |depth| *depth as u64)).collect::<Vec<_>>()
         };
-        let chart = Chart::lines("channel-depth", "Events in the channel", "events", "tick", 0..ticks);
+        let chart = Chart::lines(
+            "channel-depth",
+            "Events in the channel, by capacity/batch/every",
+            "events",
+            "tick",
+            0..ticks,
+        );
         bench.chart(
             [0, 1, 3]
                 .into_iter()

@@ -43,8 +43,8 @@ fn numbered_stores(rows: &RecordBatch, number: impl Fn(usize) -> usize) -> Resul
     use std::fmt::Write;
     let mut stores = StringBuilder::new();
     for (row, store) in column(rows, "store")?.as_string::<i32>().iter().enumerate() {
-        write!(stores, "{}-", store.unwrap_or_default())?;
-        stores.append_value(itoa::Buffer::new().format(number(row)));
+        write!(stores, "{}-{}", store.unwrap_or_default(), number(row))?;
+        stores.append_value("");
     }
     Ok(Arc::new(stores.finish()))
 }

@@ -65,9 +65,9 @@ impl Experiment for Options {
         );
         let chart = Chart::bars(
             "durability",
-            "Lines lost and doubled",
+            "Lines lost and doubled, by point of the kill",
             "lines",
-            cases.map(|(source, channel, point)| format!("{source} {channel} {point}")),
+            cases.map(|(source, channel, point)| format!("{source}+{channel} @{point}")),
         );
         bench.chart(chart.with("lost", lost.clone()).with("doubled", doubled.clone()));
         for (id, index) in [("exec_memory", 0), ("exec_file", 1), ("taildir_memory", 2), ("taildir_file", 3)]

@@ -49,7 +49,7 @@ pub fn distinct_values(batch: &RecordBatch) -> Result<Vec<usize>> {
         let rows =
             arrow::row::RowConverter::new(vec![arrow::row::SortField::new(array.data_type().clone())])?
                 .convert_columns(std::slice::from_ref(array))?;
-        Ok(rows.iter().collect::<std::collections::HashSet<_>>().len())
+        Ok(rows.iter().collect::<foldhash::HashSet<_>>().len())
     };
     batch.columns().iter().map(count).collect()
 }

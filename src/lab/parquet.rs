@@ -7,9 +7,10 @@ use super::measure::{cell_text, check_specimen, number, own_rows, percent};
 use super::{Bench, Experiment, data};
 use crate::column::{self, names};
 use crate::db::{Engine, sample};
+use crate::format::avro::AvroForm;
 use crate::format::parquet::ParquetFile;
 use crate::format::text::CsvOptions;
-use crate::format::{self, Format, Meter};
+use crate::format::{self, Format, Meter, WriteOptions};
 use crate::report::Chart;
 use crate::{row, words};
 
@@ -178,7 +179,12 @@ impl Experiment for Options {
 
         let large = data::realistic(&sales, 9 * data::COPIES)?;
         write(bench, "large.parquet", &large, None)?;
-        let avro = [bench.size("sales-9.avro")?, write(bench, "large.avro", &large, None)?];
+        let as_sales = WriteOptions {
+            avro: AvroForm::Given(super::avro::sale_schema()?),
+            ..bench.write_options(Format::Avro)
+        };
+        let avro =
+            [bench.size("sales-9.avro")?, format::write_file(&bench.path("large.avro"), &large, &as_sales)?];
         let (mut lines, mut reads) = (Vec::new(), Vec::new());
         for (index, (label, file)) in [
             ("nine rows, the unit's".to_string(), "sales-9.parquet"),

@@ -91,7 +91,7 @@ impl Experiment for Options {
             ["format", "stores", "schema in the file", "bytes", "read for one column", "a file of one row"];
         bench.table(
             "formats-compared",
-            "The ten-mark table: the same rows, all with Snappy",
+            "The ten-mark table: the same rows in each format's binary form, with Snappy",
             &headers,
             lines,
         );

@@ -11,7 +11,7 @@ use crate::words;
 const COLOURS: [RGBColor; 4] =
     [RGBColor(16, 52, 96), RGBColor(226, 124, 38), RGBColor(186, 220, 240), RGBColor(90, 90, 90)];
 const DASHES: [(u32, u32); 4] = [(1000, 0), (9, 5), (2, 3), (16, 4)];
-const WIDTH: u32 = 560;
+const WIDTH: u32 = 500;
 const FONT: &str = "sans-serif";
 
 #[derive(Clone, Serialize)]
@@ -34,7 +34,7 @@ impl Chart {
         unit: &str,
         labels: impl IntoIterator<Item = impl ToString>,
     ) -> Self {
-        let labels = labels.into_iter().map(|label| words::one_line(&label.to_string(), 24)).collect();
+        let labels = labels.into_iter().map(|label| words::one_line(&label.to_string(), 26)).collect();
         Self {
             id: id.into(),
             title: title.into(),
@@ -164,11 +164,12 @@ impl Chart {
         );
         let mut chart = ChartBuilder::on(area)
             .margin(8)
+            .margin_right(24)
             .margin_left(margin)
             .x_label_area_size(44)
             .build_cartesian_2d(0.0..self.top() * 1.22, count..0.0)?;
         let tick = |value: &f64| {
-            if self.is_logarithmic && value.fract() != 0.0 { String::new() } else { self.tick(*value) }
+            if value.fract() != 0.0 { String::new() } else { self.tick(*value) }
         };
         let mut mesh = chart.configure_mesh();
         mesh.disable_y_mesh()
@@ -204,6 +205,7 @@ impl Chart {
         let mut builder = ChartBuilder::on(area);
         let mut chart = builder
             .margin(10)
+            .margin_right(24)
             .x_label_area_size(44)
             .y_label_area_size(56)
             .build_cartesian_2d(0..self.labels.len().max(2) - 1, 0.0..self.top() * 1.1)?;

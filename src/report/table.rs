@@ -65,17 +65,19 @@ impl Table {
             column.set_padding((padding, 0));
             if self.is_numeric(index) {
                 column.set_cell_alignment(CellAlignment::Right);
-                let widest = self
-                    .rows
-                    .iter()
-                    .map(|row| row[index].as_str())
-                    .chain(self.headers[index].split(' '))
-                    .map(|cell| cell.chars().count())
-                    .max();
-                column.set_constraint(comfy_table::ColumnConstraint::LowerBoundary(
-                    comfy_table::Width::Fixed(widest.unwrap_or(0) as u16 + padding),
-                ));
             }
+            // A number or an id that is broken in two cannot be read or copied.
+            let words = self
+                .rows
+                .iter()
+                .map(|row| &row[index])
+                .chain([&self.headers[index]])
+                .flat_map(|cell| cell.split(' '));
+            let longest =
+                words.map(|word| word.chars().count()).max().unwrap_or(0).min(width.unwrap_or(0) * 3 / 5);
+            column.set_constraint(comfy_table::ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(
+                longest as u16 + padding,
+            )));
         }
         table.trim_fmt() + "\n"
     }
@@ -122,7 +124,7 @@ impl Table {
                 cells
                     .iter()
                     .zip(&classes)
-                    .map(|(cell, class)| format!("<{tag}{class}>{}</{tag}>", escape::html(cell)))
+                    .map(|(cell, class)| format!("<{tag}{class}>{}</{tag}>", wrappable(cell)))
                     .collect::<String>()
             )
         };
@@ -132,5 +134,15 @@ impl Table {
             "<div class=\"table\"><table><caption>{title}</caption>\n<thead>{}</thead><tbody>\n{rows}</tbody></table></div>\n",
             line("th", &self.headers)
         )
+    }
+}
+
+/// A long name or series has no space at which a page could wrap it.
+fn wrappable(cell: &str) -> String {
+    let html = escape::html(cell);
+    if cell.split(' ').any(|word| word.len() > 20) {
+        html.replace('/', "/<wbr>").replace('.', ".<wbr>")
+    } else {
+        html
     }
 }

@@ -41,7 +41,7 @@ pub fn numbers(typed: &str) -> Vec<f64> {
     if found.is_empty() { in_words().collect() } else { found }
 }
 
-/// A whole number must be exact. A fraction may be given to more places, or rounded to one fewer.
+/// A whole number must be exact. A fraction must be right to one decimal place.
 pub fn is_same_number(typed: &str, expected: &str) -> bool {
     let (mut given, wanted) = (numbers(typed), numbers(expected));
     if given.len() != wanted.len() {

@@ -110,6 +110,11 @@ impl Spooldir {
     fn open_next(&mut self) -> Result<bool> {
         let saved =
             fs::read(&self.progress).ok().and_then(|json| serde_json::from_slice::<Progress>(&json).ok());
+        ensure!(
+            saved.as_ref().is_none_or(|saved| saved.format <= FORMAT_VERSION),
+            "{} is from a newer ingestlab. Upgrade ingestlab",
+            self.progress.display()
+        );
         if self.queue.is_empty() {
             let found = disk::files(&self.folder.path, |path| {
                 !disk::name(path).starts_with('.') && (self.is_recursive || !path.is_dir())

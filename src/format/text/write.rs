@@ -2,8 +2,8 @@
 
 use std::fs::File;
 
-use anyhow::{Context, Result, bail};
-use arrow::array::RecordBatch;
+use anyhow::{Result, bail};
+use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray};
 use arrow::datatypes::SchemaRef;
 
 use super::{Dialect, read_records};
@@ -65,22 +65,7 @@ impl Lines {
         out: &mut Vec<u8>,
     ) -> Result<()> {
         match self {
-            Self::Delimited(text) => {
-                for (index, cell) in cells.clone().enumerate() {
-                    if index > 0 {
-                        out.push(text.options.dialect.field);
-                    }
-                    text.write_cell(index, cell, out).with_context(|| {
-                        let first =
-                            words::one_line(&cells.clone().next().unwrap_or(Cell::Null).to_string(), 40);
-                        format!(
-                            "the row where {} is {first}, column {}",
-                            text.columns[0].name, text.columns[index].name
-                        )
-                    })?;
-                }
-                out.push(text.options.dialect.line);
-            }
+            Self::Delimited(text) => return text.write_row(cells, std::iter::repeat(false), out),
             Self::Json(keys) => {
                 for (key, cell) in keys.iter().zip(cells) {
                     out.extend_from_slice(key);
@@ -95,8 +80,22 @@ impl Lines {
     pub fn write_batch(&self, batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
         let flat = flatten(batch)?;
         let views = View::all(&flat)?;
-        (0..flat.num_rows()).try_for_each(|row| self.write_row(views.iter().map(|view| view.get(row)), out))
+        let cells = |row: usize| views.iter().map(move |view| view.get(row));
+        let Self::Delimited(text) = self else {
+            return (0..flat.num_rows()).try_for_each(|row| self.write_row(cells(row), out));
+        };
+        // One pass over a whole column is far cheaper than one for each value.
+        let is_clean = |array: &ArrayRef| {
+            array.as_string_opt::<i32>().is_some_and(|strings| !text.has_special(text_bytes(strings)))
+        };
+        let are_clean: Vec<_> = flat.columns().iter().map(is_clean).collect();
+        (0..flat.num_rows()).try_for_each(|row| text.write_row(cells(row), are_clean.iter().copied(), out))
     }
+}
+
+fn text_bytes(strings: &StringArray) -> &[u8] {
+    let offsets = strings.value_offsets();
+    &strings.value_data()[offsets[0] as usize..offsets[offsets.len() - 1] as usize]
 }
 
 pub struct Delimited {
@@ -104,7 +103,7 @@ pub struct Delimited {
     options: TextOptions,
     style: Style,
     /// The bytes that stop a value from being written as it stands.
-    specials: [bool; 256],
+    specials: [u8; 5],
     /// Whether a number, date or truth value can be written without looking at it.
     are_numbers_bare: bool,
 }
@@ -112,23 +111,48 @@ pub struct Delimited {
 impl Delimited {
     fn new(columns: Vec<Column>, options: &TextOptions) -> Self {
         let dialect = &options.dialect;
-        let mut specials = [false; 256];
-        for byte in [Some(dialect.field), Some(dialect.line), dialect.enclose, dialect.escape, Some(b'\r')]
-            .into_iter()
-            .flatten()
-        {
-            specials[usize::from(byte)] = true;
-        }
+        let specials = [Some(dialect.field), Some(dialect.line), dialect.enclose, dialect.escape, None]
+            .map(|byte| byte.unwrap_or(b'\r'));
         let can_be_in_number = |byte: u8| byte.is_ascii_alphanumeric() || b" .:+-".contains(&byte);
         let are_numbers_bare = !dialect.always_enclose
-            && !(0..=255).any(|byte| specials[usize::from(byte)] && can_be_in_number(byte))
+            && !specials.into_iter().any(can_be_in_number)
             && ["", "null", "\\N"].contains(&dialect.null_other.as_str());
         let style = if dialect.is_csv { Style::Plain } else { Style::Java };
         Self { columns, options: options.clone(), style, specials, are_numbers_bare }
     }
 
+    /// `are_clean` says of each column whether it is known to hold no special byte.
     #[inline(always)]
-    fn write_cell(&self, index: usize, cell: Cell, out: &mut Vec<u8>) -> Result<()> {
+    fn write_row<'a>(
+        &self,
+        cells: impl Iterator<Item = Cell<'a>> + Clone,
+        are_clean: impl Iterator<Item = bool>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let start = out.len();
+        for (index, (cell, is_clean)) in cells.clone().zip(are_clean).enumerate() {
+            if let Err(error) = self.write_cell(index, cell, is_clean, out) {
+                return Err(self.locate(error, cells.clone().next().unwrap_or(Cell::Null), index));
+            }
+            out.push(self.options.dialect.field);
+        }
+        out.truncate(start.max(out.len().saturating_sub(1)));
+        out.push(self.options.dialect.line);
+        Ok(())
+    }
+
+    #[cold]
+    fn locate(&self, error: anyhow::Error, first: Cell, column: usize) -> anyhow::Error {
+        error.context(format!(
+            "the row where {} is {}, column {}",
+            self.columns[0].name,
+            words::one_line(&first.to_string(), 40),
+            self.columns[column].name
+        ))
+    }
+
+    #[inline(always)]
+    fn write_cell(&self, index: usize, cell: Cell, is_clean: bool, out: &mut Vec<u8>) -> Result<()> {
         let dialect = &self.options.dialect;
         let is_bare = match cell {
             Cell::Null if dialect.is_csv => {
@@ -139,7 +163,7 @@ impl Delimited {
                 !dialect.always_enclose
                     && !text.is_empty()
                     && text != dialect.null_string
-                    && !self.has_special(text)
+                    && (is_clean || !self.has_special(text.as_bytes()))
             }
             Cell::Null | Cell::Json(_) | Cell::Bytes(_) => false,
             _ => self.are_numbers_bare,
@@ -152,11 +176,13 @@ impl Delimited {
     }
 
     #[inline]
-    fn has_special(&self, text: &str) -> bool {
-        text.bytes().fold(false, |found, byte| found | self.specials[usize::from(byte)])
+    fn has_special(&self, text: &[u8]) -> bool {
+        let [a, b, c, d, e] = self.specials;
+        memchr::memchr3(a, b, c, text).is_some() || memchr::memchr2(d, e, text).is_some()
     }
 
     /// Sqoop's order: double the escape; escape the encloser or, with none, the delimiters; then enclose.
+    #[inline(never)]
     fn write_marked(&self, kind: Kind, cell: Cell, out: &mut Vec<u8>) -> Result<()> {
         let dialect = &self.options.dialect;
         let marker = dialect.null_marker(kind);
@@ -172,7 +198,8 @@ impl Delimited {
                 &spelt
             }
         };
-        let (has_special, is_marker) = (self.has_special(text), cell != Cell::Null && text == marker);
+        let (has_special, is_marker) =
+            (self.has_special(text.as_bytes()), cell != Cell::Null && text == marker);
         let is_delimiter = |byte: u8| byte == dialect.field || byte == dialect.line;
         let needs_quotes = if dialect.is_csv {
             has_special || is_marker || text.is_empty()

@@ -182,18 +182,14 @@ impl<'a> Loader<'a> {
         batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
     ) -> Result<()> {
         let statement = format!("COPY {} ({}) FROM STDIN", self.table, self.engine.quote_all(self.columns));
-        let mut text = Vec::new();
-        self.done.rows += db.copy_in(&statement, &mut |stream| {
-            for batch in &mut *batches {
-                let batch = batch?;
-                let views = View::all(&batch)?;
-                text.clear();
-                (0..batch.num_rows())
-                    .for_each(|row| write_copy_row(views.iter().map(|view| view.get(row)), &mut text));
-                stream.write_all(&text)?;
-            }
-            Ok(())
-        })?;
+        let spell = |batch: Result<RecordBatch>| {
+            let (batch, mut text) = (batch?, Vec::new());
+            let views = View::all(&batch)?;
+            (0..batch.num_rows())
+                .for_each(|row| write_copy_row(views.iter().map(|view| view.get(row)), &mut text));
+            Ok(text)
+        };
+        self.done.rows += db.copy_in(&statement, &mut batches.map(spell))?;
         self.done.statements += 1;
         Ok(())
     }

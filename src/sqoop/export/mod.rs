@@ -56,7 +56,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Exported> {
         args.get("staging-table").map(|name| engine.table(args.schema(), name)),
     );
     ensure!(staging.as_ref() != Some(&target), "--staging-table must be another table than --table");
-    let mode = mode(args, engine, &input.columns, context)?;
+    let can_copy = engine.copies_as_it_inserts(db, staging.as_ref().unwrap_or(&target))?;
+    let mode = mode(args, can_copy && policy.is_safe(), engine, &input.columns, context)?;
     let mut loader = Loader::new(engine, staging.as_ref().unwrap_or(&target), &input.columns, mode);
 
     if let (Policy::Faithful, Some(layout), None) = (policy, &input.text_layout, &staging) {
@@ -97,7 +98,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exported> {
     Ok(done)
 }
 
-fn mode(args: &Args, engine: Engine, columns: &[Column], context: &Context) -> Result<Mode> {
+fn mode(args: &Args, can_copy: bool, engine: Engine, columns: &[Column], context: &Context) -> Result<Mode> {
     let inserts = match args.get("update-mode") {
         None | Some("updateonly") => false,
         Some("allowinsert") => true,
@@ -124,6 +125,9 @@ fn mode(args: &Args, engine: Engine, columns: &[Column], context: &Context) -> R
         .properties
         .get("sqoop.export.records.per.statement")
         .map(|rows| rows.parse().ok().filter(|rows| *rows > 0));
+    if can_copy && typed.is_none() {
+        return Ok(Mode::Copy);
+    }
     Ok(Mode::Insert {
         rows_per_statement: typed
             .unwrap_or(Some(100))
