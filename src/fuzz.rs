@@ -17,6 +17,7 @@ fn fuzz<T>(prepare: impl FnOnce(&Context) -> T, attempt: impl Fn(&Context, &T, &
     let folder = tempfile::tempdir().unwrap();
     let context =
         Context { home: Home::at(folder.path()).unwrap(), clock: Clock::fixed(), log: Log { quiet: true } };
+    disk::create_folder(&hdfs(&context, "/")).unwrap();
     let prepared = prepare(&context);
     let deadline = std::env::var("INGESTLAB_FUZZ_SECONDS")
         .ok()
@@ -151,7 +152,6 @@ fn agent(context: &Context, channel: &str, sink: &str, flags: &str) -> anyhow::R
         .iter()
         .flat_map(|(component, keys)| keys.lines().map(move |line| format!("a.{component}.{line}\n")))
         .collect();
-    disk::create_folder(&hdfs(context, "/"))?;
     std::fs::write(
         hdfs(context, "/a.conf"),
         format!("a.sources = r\na.channels = c\na.sinks = k\na.sinks.k.channel = c\n{lines}"),

@@ -120,7 +120,7 @@ impl Options {
         );
         let cases = [
             ("keys 1000 to 2000", "test_table", String::new(), "splits.thousand.rows"),
-            ("the same, four ranges with > and <", "test_table", format!("-m 1 --where '{strict}'"), ""),
+            ("the same by > and <, in all", "test_table", format!("-m 1 --where '{strict}'"), ""),
             ("ids with a gap", "events", String::new(), "splits.gaps.rows"),
             ("a text column", "orders", "--split-by store".into(), ""),
             (
