@@ -15,10 +15,11 @@ import subprocess
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 HOST = "127.0.0.1"
@@ -44,14 +45,14 @@ def program(name: str) -> str:
 def free_port() -> int:
     with socket.socket() as listener:
         listener.bind((HOST, 0))
-        return listener.getsockname()[1]
+        return int(listener.getsockname()[1])
 
 
-def run(command: list, **options) -> str:
+def run(command: Sequence[str | Path], **options: Any) -> str:
     done = subprocess.run(command, capture_output=True, check=False, **options)
     if done.returncode != 0:
         raise RuntimeError(f"{command[0]} failed: {(done.stderr or done.stdout).decode(errors='replace')}")
-    return done.stdout.decode()
+    return str(done.stdout.decode())
 
 
 def make_certificates(folder: Path) -> Path:
@@ -168,7 +169,7 @@ def running(kind: type[Server], tls: bool = False) -> Iterator[Server]:
         folder = Path(name)
         server = kind(folder, tls)
         create, serve = server.prepare()
-        options: dict = {"cwd": folder}
+        options: dict[str, Any] = {"cwd": folder}
         # Neither server runs as root, so root lends the folder to the account that the package made.
         if os.geteuid() == 0:
             options |= {"user": kind.account, "group": kind.account, "extra_groups": []}
@@ -194,9 +195,9 @@ def running(kind: type[Server], tls: bool = False) -> Iterator[Server]:
                 process.wait()
 
 
-def postgres(tls: bool = False):
+def postgres(tls: bool = False) -> AbstractContextManager[Server]:
     return running(Postgres, tls)
 
 
-def mariadb(tls: bool = False):
+def mariadb(tls: bool = False) -> AbstractContextManager[Server]:
     return running(MariaDb, tls)
