@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::builder::TypedValueParser;
 
 use super::record::chosen_labs;
@@ -11,7 +11,7 @@ use crate::format::text::CsvOptions;
 use crate::home::Context;
 use crate::report::{html, text};
 use crate::viva::{self, Bank, Filter, Progress};
-use crate::words;
+use crate::words::{self, Usage};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SheetFormat {
@@ -90,6 +90,12 @@ pub fn run(context: &Context, args: Viva, out: &mut dyn Write) -> Result<()> {
     // What is printed is repeatable. What is asked is fresh each time.
     let seed = args.seed.unwrap_or(if args.answers { 0 } else { fastrand::u64(..) });
     let questions = match args.mode {
+        Some(Mode::Crib) if !args.lab.is_empty() => {
+            bail!(Usage(
+                "the crib covers every lab. For some labs only, use: ingestlab viva --answers --lab LABS"
+                    .into()
+            ))
+        }
         Some(Mode::Crib) => return print(&viva::crib(context)?, args.format, out),
         Some(Mode::Progress) => {
             let table = Progress::load(&context.home)?.by_lab();

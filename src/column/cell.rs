@@ -145,13 +145,21 @@ fn write_float<F: ryu::Float + fmt::LowerExp>(value: F, wide: f64, style: Style,
     );
 }
 
-/// Appends the first `length` bytes. Copying all of a fixed array is cheaper than a copy of unknown length.
-#[inline(always)]
-fn write_start<const N: usize>(bytes: &[u8; N], length: usize, out: &mut Vec<u8>) {
-    out.extend_from_slice(bytes);
-    out.truncate(out.len() - N + length);
-}
+/// The most digits that a `u64` has.
+const LONG_DIGITS: usize = 20;
 
+static FOUR_DIGITS: [[u8; 4]; 10_000] = {
+    let (mut table, mut value) = ([[0; 4]; 10_000], 0);
+    while value < table.len() {
+        let ([a, b], [c, d]) = (two_digits(value as i64 / 100), two_digits(value as i64 % 100));
+        table[value] = [a, b, c, d];
+        value += 1;
+    }
+    table
+};
+
+/// Every number takes the same steps, since a loop over its own length is mispredicted and a copy of unknown
+/// length is a call.
 #[inline(always)]
 fn write_decimal(digits: i128, scale: usize, out: &mut Vec<u8>) {
     if digits < 0 {
@@ -162,18 +170,19 @@ fn write_decimal(digits: i128, scale: usize, out: &mut Vec<u8>) {
         let (whole, fraction) = text.split_at(text.len() - scale);
         return out.extend([whole, if scale > 0 { "." } else { "" }, fraction].concat().bytes());
     };
-    let (start, point) = (out.len(), usize::from(scale > 0));
     let whole_digits = (rest.checked_ilog10().unwrap_or(0) as usize + 1).saturating_sub(scale).max(1);
-    write_start(&[b'.'; 24], whole_digits + point + scale, out);
-    let (whole, fraction) = out[start..].split_at_mut(whole_digits);
-    for part in [&mut fraction[point..], whole] {
-        let (odd, pairs) = part.as_rchunks_mut();
-        for pair in pairs.iter_mut().rev() {
-            (*pair, rest) = (two_digits((rest % 100) as i64), rest / 100);
-        }
-        if let [digit] = odd {
-            (*digit, rest) = (b'0' + (rest % 10) as u8, rest / 10);
-        }
+    let mut padded = [0; 2 * LONG_DIGITS];
+    for group in padded[..LONG_DIGITS].as_chunks_mut().0.iter_mut().rev() {
+        (*group, rest) = (FOUR_DIGITS[(rest % 10_000) as usize], rest / 10_000);
+    }
+    let append = |start: usize, length: usize, out: &mut Vec<u8>| {
+        out.extend_from_slice(&padded[start..][..LONG_DIGITS]);
+        out.truncate(out.len() - LONG_DIGITS + length);
+    };
+    append(LONG_DIGITS - scale - whole_digits, whole_digits, out);
+    if scale > 0 {
+        out.push(b'.');
+        append(LONG_DIGITS - scale, scale, out);
     }
 }
 
@@ -187,7 +196,7 @@ fn write_hex(bytes: &[u8], style: Style, out: &mut Vec<u8>) {
 }
 
 #[inline(always)]
-fn two_digits(value: i64) -> [u8; 2] {
+const fn two_digits(value: i64) -> [u8; 2] {
     [b'0' + value as u8 / 10, b'0' + value as u8 % 10]
 }
 

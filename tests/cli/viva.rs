@@ -256,3 +256,8 @@ fn each_student_gets_a_different_repeatable_paper_and_names_stay_text() {
             && !dir.read("a/key.html").contains("<b>")
     );
 }
+
+#[test]
+fn a_crib_for_one_lab_is_pointed_to_the_revision_sheet() {
+    Workdir::new().refuses("viva crib --lab 2", 2, &["--answers --lab"]);
+}
