@@ -78,3 +78,14 @@ mod imp {
 }
 
 pub use imp::*;
+
+/// Lets the disk begin on what a file holds so far. Only a hint: the sync that must follow reports any failure.
+pub fn start_writeback(_path: &Path) {
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = std::fs::File::open(_path) {
+        // SAFETY: the call takes integers, and the descriptor is open.
+        unsafe {
+            libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(&file), 0, 0, libc::SYNC_FILE_RANGE_WRITE)
+        };
+    }
+}

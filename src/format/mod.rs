@@ -18,7 +18,7 @@ pub mod text;
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use arrow::array::RecordBatch;
@@ -276,10 +276,32 @@ pub trait Writer: Send {
     fn finish(self: Box<Self>) -> Result<()>;
 }
 
+/// Keeps the disk busy while rows are still being encoded, so that the final sync has little left to wait for.
+struct WriteBehind {
+    writer: Box<dyn Writer>,
+    path: PathBuf,
+    batches: usize,
+}
+
+impl Writer for WriteBehind {
+    fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        const BATCHES_BETWEEN: usize = 16;
+        self.batches += 1;
+        if self.batches.is_multiple_of(BATCHES_BETWEEN) {
+            crate::platform::start_writeback(&self.path);
+        }
+        self.writer.write(batch)
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        self.writer.finish()
+    }
+}
+
 pub fn create(path: &Path, schema: &SchemaRef, options: &WriteOptions) -> Result<Box<dyn Writer>> {
     disk::create_folder(disk::parent(path))?;
     let file = File::create(path).with_context(|| format!("cannot create {}", path.display()))?;
-    Ok(match options.format {
+    let writer: Box<dyn Writer> = match options.format {
         Format::Text | Format::Jsonl => Box::new(text::TextWriter::new(file, schema, options)?),
         Format::Avro => Box::new(avro::AvroWriter::new(file, schema, options)?),
         Format::Parquet => Box::new(parquet::ParquetWriter::new(file, schema, options)?),
@@ -288,7 +310,8 @@ pub fn create(path: &Path, schema: &SchemaRef, options: &WriteOptions) -> Result
         Format::LobFile => {
             bail!("a LobFile is written only by sqoop import, for values over --inline-lob-limit")
         }
-    })
+    };
+    Ok(Box::new(WriteBehind { writer, path: path.to_path_buf(), batches: 0 }))
 }
 
 /// A batch in pieces of the size that a reader would hand over.
