@@ -142,6 +142,28 @@ fn a_full_disk_leaves_the_old_state() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_job_on_a_full_disk_keeps_its_last_value() {
+    let dir = Workdir::new();
+    let own = large(&dir);
+    dir.run(&format!("sqoop job --create j -- import {own} --table t -m 1 --target-dir /t --incremental append --check-column id"));
+    let output = dir.attempt_script("trap '' XFSZ; ulimit -f 100; ingestlab sqoop job --exec j");
+    assert_eq!(output.status.code(), Some(1));
+    dir.run("sqoop job --exec j");
+    assert_eq!(count(&dir, "hdfs:///t"), ROWS);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_viva_on_a_full_disk_keeps_the_old_progress() {
+    let (dir, viva) = (Workdir::new(), "viva --generated --lab 2 --count 1");
+    dir.attempt(viva, "\n");
+    let before = dir.read("home/viva/progress.json");
+    let output = dir.attempt_script(&format!("trap '' XFSZ; ulimit -f 0; echo | ingestlab {viva}"));
+    assert_eq!((output.status.code(), dir.read("home/viva/progress.json")), (Some(1), before));
+}
+
+#[test]
 fn a_home_that_cannot_be_written_is_named_with_the_fix() {
     let dir = Workdir::new();
     dir.write("home", "a file, where a folder is needed");
