@@ -120,29 +120,18 @@ fn column(described: &tokio_postgres::Column) -> Column {
     Column { name: described.name().to_string(), kind, jdbc: code, size: size.try_into().ok() }
 }
 
-/// Pushes the row at the front of `bytes` if all of it is there, and gives its length.
 #[inline]
-fn take_row(
-    bytes: &[u8],
-    collector: &mut Collector,
-    fields: &mut Vec<Option<(usize, usize)>>,
-) -> Result<Option<usize>> {
-    let mut at = 2;
-    fields.clear();
-    for _ in collector.columns {
-        let Some(length) = bytes.get(at..).and_then(|rest| rest.first_chunk()) else { return Ok(None) };
-        let length = usize::try_from(i32::from_be_bytes(*length)).ok();
-        fields.push(length.map(|length| (at + 4, at + 4 + length)));
-        at += 4 + length.unwrap_or(0);
-    }
-    if at > bytes.len() {
-        return Ok(None);
-    }
-    collector.row(|index, builder| match fields[index] {
-        Some((start, end)) => push_value(&bytes[start..end], builder),
-        None => builder.push(Cell::Null),
-    })?;
-    Ok(Some(at))
+fn push_row(row: &[u8], collector: &mut Collector) -> Result<()> {
+    const PARTIAL: &str = "the server sent part of a row";
+    let mut rest = row.get(2..).context(PARTIAL)?;
+    collector.row(|_, builder| {
+        let length;
+        (length, rest) = rest.split_first_chunk().context(PARTIAL)?;
+        let Ok(length) = usize::try_from(i32::from_be_bytes(*length)) else {
+            return builder.push(Cell::Null);
+        };
+        push_value(rest.split_off(..length).context(PARTIAL)?, builder)
+    })
 }
 
 #[inline(always)]
@@ -244,17 +233,14 @@ impl Database for Postgres {
         let copy = format!(
             "COPY (SELECT {selected} FROM ({query}\n) AS scanned({names})) TO STDOUT (FORMAT binary)"
         );
-        let (mut collector, mut fields, mut header_bytes) =
-            (Collector::new(columns, sink), Vec::new(), COPY_HEADER_BYTES);
+        let (mut collector, mut header_bytes) = (Collector::new(columns, sink), COPY_HEADER_BYTES);
         // The server sends each row as one message, the first with the header before it.
         self.copy_out(&copy, &mut |message| match message
             .get(std::mem::take(&mut header_bytes)..)
             .unwrap_or_default()
         {
             [] | [0xff, 0xff] => Ok(()),
-            row => {
-                take_row(row, &mut collector, &mut fields)?.context("the server sent part of a row").map(drop)
-            }
+            row => push_row(row, &mut collector),
         })?;
         collector.flush()
     }
