@@ -38,6 +38,9 @@ pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> 
 
 /// Text on one line, with control characters spelt out, cut to `width` characters.
 pub fn one_line(text: &str, width: usize) -> String {
+    if text.len() <= width && text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return text.to_string();
+    }
     let mut line = String::new();
     for (index, c) in text.chars().enumerate() {
         match c {

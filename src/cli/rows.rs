@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::column::{self, Cell, View, flatten};
+use crate::column::{self, Cell, Style, View, flatten};
 use crate::format::text::CsvOptions;
 use crate::format::{Dataset, ReadOptions, Scan};
 use crate::home::{Context, Side};
@@ -14,6 +14,7 @@ use crate::{sync, words};
 
 /// A table's columns are sized a page at a time, so that a long one still streams.
 const PAGE_ROWS: usize = 1000;
+const CELL_CHARS: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum RowFormat {
@@ -49,6 +50,19 @@ pub struct Sql {
     request: sql::Request,
 }
 
+fn readable(cell: Cell) -> String {
+    match cell {
+        Cell::Null => cell.to_string(),
+        Cell::Text(text) | Cell::Json(text) | Cell::Number(text) => words::one_line(text, CELL_CHARS),
+        // Flume's events are bytes that are nearly always text, and a person wants to read them.
+        Cell::Bytes(bytes) => match std::str::from_utf8(bytes) {
+            Ok(text) if !text.contains(char::is_control) => readable(Cell::Text(text)),
+            _ => readable(Cell::Text(&format!("0x{cell}"))),
+        },
+        _ => cell.text(Style::Plain),
+    }
+}
+
 struct TableSink<'a> {
     out: &'a mut dyn Write,
     page: Table,
@@ -59,6 +73,11 @@ impl<'a> TableSink<'a> {
     fn new(out: &'a mut dyn Write) -> Self {
         Self { out, page: Table::default(), has_printed: false }
     }
+
+    fn push(&mut self, row: Vec<String>) -> Result<()> {
+        self.page.rows.push(row);
+        if self.page.rows.len() >= PAGE_ROWS { self.flush() } else { Ok(()) }
+    }
 }
 
 impl RowSink for TableSink<'_> {
@@ -68,16 +87,7 @@ impl RowSink for TableSink<'_> {
     }
 
     fn row(&mut self, cells: &[Cell]) -> Result<()> {
-        // Flume's events are bytes that are nearly always text, and a person wants to read them.
-        let readable = |cell: &Cell| match cell {
-            Cell::Bytes(bytes) => std::str::from_utf8(bytes)
-                .ok()
-                .filter(|text| !text.contains(char::is_control))
-                .map_or(format!("0x{cell}"), String::from),
-            _ => cell.to_string(),
-        };
-        self.page.rows.push(cells.iter().map(|cell| words::one_line(&readable(cell), 2000)).collect());
-        if self.page.rows.len() >= PAGE_ROWS { self.flush() } else { Ok(()) }
+        self.push(cells.iter().copied().map(readable).collect())
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -124,11 +134,14 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
     }
     let mut printer = TableSink::new(out);
     printer.start(&names)?;
-    for batch in batches {
-        let batch = flatten(&batch?)?;
+    let spell = |batch| {
+        let batch = flatten(&batch)?;
         let views = View::all(&batch)?;
-        (0..batch.num_rows())
-            .try_for_each(|row| printer.row(&views.iter().map(|view| view.get(row)).collect::<Vec<_>>()))?;
+        let spell_row = |row| views.iter().map(|view| readable(view.get(row))).collect();
+        Ok((0..batch.num_rows()).map(spell_row).collect::<Vec<_>>())
+    };
+    for rows in sync::map_stream(batches, spell) {
+        rows?.into_iter().try_for_each(|row| printer.push(row))?;
     }
     printer.flush()
 }

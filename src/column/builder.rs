@@ -1,21 +1,23 @@
-//! Builds batches from single values, converting each to its column's type exactly or not at all.
+//! Builds a column from single values, converting each to the column's type exactly or not at all.
 
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use arrow::array::{
-    ArrayRef, BinaryArray, BooleanArray, Decimal128Array, Float32Array, Float64Array, Int32Array, Int64Array,
-    NullBufferBuilder, RecordBatch, RecordBatchOptions, StringArray,
+    ArrayRef, BinaryArray, BooleanArray, BooleanBufferBuilder, Decimal128Array, Float32Array, Float64Array,
+    Int32Array, Int64Array, StringArray,
 };
-use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{Date32Type, SchemaRef, Time64MicrosecondType, TimestampMicrosecondType};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::datatypes::{Date32Type, Time64MicrosecondType, TimestampMicrosecondType};
 
-use super::{Cell, Column, Kind, MICROS_A_DAY, Style, View, parse, schema_of};
+use super::parse::{self, Plain, short_decimal};
+use super::{Cell, Kind, MICROS_A_DAY, Style, View};
 use crate::{limits, words};
 
 pub struct Builder {
     kind: Kind,
-    nulls: NullBufferBuilder,
+    /// Listing these costs the other rows nothing.
+    null_rows: Vec<usize>,
     // A kind uses one of these, or the last two.
     ints: Vec<i32>,
     longs: Vec<i64>,
@@ -27,10 +29,9 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(kind: Kind) -> Self {
-        let nulls = NullBufferBuilder::new(0);
         Self {
             kind,
-            nulls,
+            null_rows: vec![],
             ints: vec![],
             longs: vec![],
             doubles: vec![],
@@ -60,20 +61,41 @@ impl Builder {
                 return self.push_bytes(text.as_bytes());
             }
             (Kind::Bytes, Cell::Bytes(bytes)) => return self.push_bytes(bytes),
-            (_, Cell::Null) => {
-                self.push_null();
-                return Ok(());
+            (Kind::Decimal(precision, to), Cell::Decimal(digits, from))
+                if from == to && has_precision(digits, precision) =>
+            {
+                self.decimals.push(digits)
             }
+            (_, Cell::Null) => self.push_null(),
             (_, Cell::Text(text)) => return self.push_text(text),
             _ => return self.push_converted(cell),
         }
-        self.nulls.append_non_null();
         Ok(())
     }
 
     /// Parses a value from its spelling in a text file.
-    #[inline]
+    #[inline(always)]
     pub fn push_text(&mut self, text: &str) -> Result<()> {
+        match self.kind {
+            Kind::Text | Kind::Json => self.push_bytes(text.as_bytes()),
+            _ => self.push_plain(text).map_or_else(|| self.push_parsed(text), Ok),
+        }
+    }
+
+    /// The short way for an everyday number. `None`, with nothing pushed, for any other text or column.
+    #[inline(always)]
+    pub fn push_plain(&mut self, text: &str) -> Option<()> {
+        match self.kind {
+            Kind::Int => self.ints.push(Plain::of(text)?.whole()?.try_into().ok()?),
+            Kind::Long => self.longs.push(Plain::of(text)?.whole()?),
+            Kind::Double => self.doubles.push(Plain::of(text)?.double()?),
+            Kind::Decimal(_, scale) => self.push_digits(Plain::of(text)?.at_scale(scale)?)?,
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn push_parsed(&mut self, text: &str) -> Result<()> {
         // Overflow to infinity is a loss, but "Infinity" itself is a value.
         let in_range = |value: &f64| value.is_finite() || !text.contains(|c: char| c.is_ascii_digit());
         let pushed = match self.kind {
@@ -110,7 +132,7 @@ impl Builder {
             Kind::Time => parse::time(text).map(|micros| self.longs.push(micros)),
             Kind::Timestamp => parse::timestamp(text).map(|micros| self.longs.push(micros)),
         };
-        pushed.map(|()| self.nulls.append_non_null()).ok_or_else(|| self.misfit(text))
+        pushed.ok_or_else(|| self.misfit(text))
     }
 
     /// Appends text or bytes as they are. Text is checked to be UTF-8 once, in [`Builder::finish`].
@@ -125,7 +147,6 @@ impl Builder {
         }
         self.bytes.extend_from_slice(bytes);
         self.ends.push(self.bytes.len() as i32);
-        self.nulls.append_non_null();
         Ok(())
     }
 
@@ -133,7 +154,18 @@ impl Builder {
         self.kind
     }
 
+    /// The bytes of its text or binary values so far.
+    pub fn text_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    fn len(&self) -> usize {
+        self.ints.len() + self.longs.len() + self.doubles.len() + self.decimals.len() + self.ends.len() - 1
+    }
+
+    #[inline(always)]
     fn push_null(&mut self) {
+        self.null_rows.push(self.len());
         match self.kind {
             Kind::Bool | Kind::Int | Kind::Date => self.ints.push(0),
             Kind::Long | Kind::Time | Kind::Timestamp => self.longs.push(0),
@@ -141,14 +173,21 @@ impl Builder {
             Kind::Decimal(..) => self.decimals.push(0),
             Kind::Number | Kind::Text | Kind::Json | Kind::Bytes => self.ends.push(self.bytes.len() as i32),
         }
-        self.nulls.append_null();
     }
 
+    fn take_nulls(&mut self) -> Option<NullBuffer> {
+        (!self.null_rows.is_empty()).then(|| {
+            let mut has_value = BooleanBufferBuilder::new(self.len());
+            has_value.append_n(self.len(), true);
+            self.null_rows.drain(..).for_each(|row| has_value.set_bit(row, false));
+            has_value.finish().into()
+        })
+    }
+
+    #[inline(always)]
     fn push_digits(&mut self, digits: i128) -> Option<()> {
         let Kind::Decimal(precision, _) = self.kind else { return None };
-        let fits = digits.unsigned_abs()
-            <= arrow::datatypes::MAX_DECIMAL128_FOR_EACH_PRECISION[usize::from(precision)] as u128;
-        fits.then(|| self.decimals.push(digits))
+        has_precision(digits, precision).then(|| self.decimals.push(digits))
     }
 
     fn push_converted(&mut self, cell: Cell) -> Result<()> {
@@ -201,7 +240,7 @@ impl Builder {
             }
             _ => return self.push_text(&cell.text(Style::Plain)),
         };
-        pushed.map(|()| self.nulls.append_non_null()).ok_or_else(|| self.misfit(&cell.to_string()))
+        pushed.ok_or_else(|| self.misfit(&cell.to_string()))
     }
 
     #[cold]
@@ -214,7 +253,7 @@ impl Builder {
         fn take<T>(values: &mut Vec<T>) -> Vec<T> {
             std::mem::replace(values, Vec::with_capacity(values.len() + values.len() / 8))
         }
-        let nulls = self.nulls.finish();
+        let nulls = self.take_nulls();
         Ok(match self.kind {
             Kind::Bool => {
                 Arc::new(BooleanArray::new(self.ints.drain(..).map(|value| value != 0).collect(), nulls))
@@ -260,72 +299,8 @@ impl Builder {
     }
 }
 
-/// The decimal of at most 15 digits, `scale` of them after the point, that a double stands for.
-#[inline]
-pub(super) fn short_decimal(value: f64, scale: i8) -> Option<i64> {
-    let factor = 10i64.checked_pow(scale as u32)? as f64;
-    let digits = (value * factor + 0.5f64.copysign(value)) as i64;
-    (digits.unsigned_abs() < 1_000_000_000_000_000 && digits as f64 / factor == value).then_some(digits)
-}
-
-/// Collects rows until there are enough for a batch.
-pub struct BatchBuilder {
-    schema: SchemaRef,
-    pub columns: Vec<Builder>,
-    rows: usize,
-}
-
-impl BatchBuilder {
-    pub fn new(columns: &[Column]) -> Self {
-        Self {
-            schema: schema_of(columns),
-            columns: columns.iter().map(|column| Builder::new(column.kind)).collect(),
-            rows: 0,
-        }
-    }
-
-    /// Counts a row whose cells have been pushed, and says whether the batch is full.
-    #[inline]
-    pub fn end_row(&mut self) -> bool {
-        self.rows += 1;
-        self.rows >= limits::BATCH_ROWS
-            || self.columns.iter().map(|column| column.bytes.len()).sum::<usize>() >= limits::BATCH_BYTES
-    }
-
-    pub fn push_row<'a>(&mut self, cells: impl IntoIterator<Item = Cell<'a>>) -> Result<bool> {
-        for (index, (builder, cell)) in self.columns.iter_mut().zip(cells).enumerate() {
-            builder
-                .push(cell)
-                .map_err(|error| error.context(format!("column {}", self.schema.field(index).name())))?;
-        }
-        Ok(self.end_row())
-    }
-
-    /// Names the row under way by its first value, for an error in the given column.
-    #[cold]
-    pub fn locate(&mut self, column: usize) -> String {
-        let (row, first) = (self.rows, &mut self.columns[0]);
-        let value = first
-            .finish()
-            .ok()
-            .filter(|array| array.len() > row)
-            .map(|array| View::new(first.kind, &array).get(row).to_string());
-        let row = value.map_or("a row".to_string(), |value| {
-            format!("the row where {} is {}", self.schema.field(0).name(), words::one_line(&value, 40))
-        });
-        format!("{row}, column {}", self.schema.field(column).name())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.rows == 0
-    }
-
-    pub fn finish(&mut self) -> Result<RecordBatch> {
-        let named = self.columns.iter_mut().zip(self.schema.fields());
-        let arrays = named.map(|(builder, field)| {
-            builder.finish().map_err(|error| error.context(format!("column {}", field.name())))
-        });
-        let options = RecordBatchOptions::new().with_row_count(Some(std::mem::take(&mut self.rows)));
-        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_>>()?, &options)?)
-    }
+#[inline(always)]
+fn has_precision(digits: i128, precision: u8) -> bool {
+    digits.unsigned_abs()
+        <= arrow::datatypes::MAX_DECIMAL128_FOR_EACH_PRECISION[usize::from(precision)] as u128
 }

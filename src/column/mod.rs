@@ -4,21 +4,26 @@
 //! ([`Kind`]), reads single values out of such a batch ([`View`], [`Cell`]) and builds one from single
 //! values ([`BatchBuilder`]). Every conversion here is exact or fails: nothing is rounded.
 
+mod batch;
 mod builder;
 mod cell;
 mod flatten;
 pub mod parse;
+mod spell;
 mod sum;
+mod view;
 
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
-pub use builder::{BatchBuilder, Builder};
-pub use cell::{Cell, Style, View};
+pub use batch::BatchBuilder;
+pub use builder::Builder;
+pub use cell::{Cell, Style};
 pub use flatten::{flat_field, flat_schema, flatten, replace_columns};
 use serde::{Deserialize, Serialize};
 pub use sum::{ExactSum, Totals};
+pub use view::View;
 
 use crate::words;
 

@@ -22,22 +22,83 @@ pub fn exact(text: &str) -> Option<BigDecimal> {
         .filter(|number| number.fractional_digit_count().abs() <= 150_000)
 }
 
+pub const POWERS_OF_TEN: [u64; 20] = {
+    let (mut powers, mut index) = ([1; 20], 1);
+    while index < powers.len() {
+        powers[index] = 10 * powers[index - 1];
+        index += 1;
+    }
+    powers
+};
+
+/// Digits below this are kept exactly by a double.
+const DOUBLE_DIGITS: u64 = POWERS_OF_TEN[15];
+
+/// A short number in the everyday spelling: `-12` or `0.50`, but not `007`, `+91`, `.5` or `1e3`.
+#[derive(Clone, Copy)]
+pub struct Plain {
+    is_negative: bool,
+    /// Without the point.
+    digits: u64,
+    places: usize,
+}
+
+impl Plain {
+    #[inline(always)]
+    pub fn of(text: &str) -> Option<Self> {
+        let unsigned = text.as_bytes().strip_prefix(b"-").unwrap_or(text.as_bytes());
+        if unsigned.len() > 18 {
+            return None;
+        }
+        let (mut digits, mut point) = (0, unsigned.len());
+        for (index, byte) in unsigned.iter().enumerate() {
+            match byte.wrapping_sub(b'0') {
+                digit @ 0..10 => digits = digits * 10 + u64::from(digit),
+                _ if *byte == b'.' && point == unsigned.len() && index + 1 < point => point = index,
+                _ => return None,
+            }
+        }
+        (point == 1 || (point > 1 && unsigned[0] != b'0')).then(|| Self {
+            is_negative: unsigned.len() < text.len(),
+            digits,
+            places: unsigned.len().saturating_sub(point + 1),
+        })
+    }
+
+    #[inline(always)]
+    fn signed(self) -> i64 {
+        if self.is_negative { -(self.digits as i64) } else { self.digits as i64 }
+    }
+
+    #[inline(always)]
+    pub fn whole(self) -> Option<i64> {
+        (self.places == 0).then(|| self.signed())
+    }
+
+    #[inline(always)]
+    pub fn at_scale(self, scale: i8) -> Option<i128> {
+        rescale(self.signed().into(), self.places as i8, scale)
+    }
+
+    /// Both sides of the division are exact, so its result is the nearest double.
+    #[inline(always)]
+    pub fn double(self) -> Option<f64> {
+        let size = self.digits as i64 as f64 / POWERS_OF_TEN[self.places] as i64 as f64;
+        (self.digits < DOUBLE_DIGITS).then_some(if self.is_negative { -size } else { size })
+    }
+}
+
+/// The decimal of at most 15 digits, `scale` of them after the point, that a double stands for.
+#[inline(always)]
+pub fn short_decimal(value: f64, scale: i8) -> Option<i64> {
+    let factor = *POWERS_OF_TEN.get(scale as usize)? as f64;
+    let digits = (value * factor + 0.5f64.copysign(value)) as i64;
+    (digits.unsigned_abs() < DOUBLE_DIGITS && digits as f64 / factor == value).then_some(digits)
+}
+
 /// The digits of a number at `scale`, if none is lost.
 pub fn decimal(text: &str, scale: i8) -> Option<i128> {
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let (mut digits, mut places, mut seen_point, mut seen_digit) = (0i64, 0, false, false);
-    for byte in unsigned.bytes() {
-        match byte {
-            b'0'..=b'9' if digits < 100_000_000_000_000_000 && places < 40 => {
-                (digits, seen_digit) = (digits * 10 + i64::from(byte - b'0'), true);
-                places += i8::from(seen_point);
-            }
-            b'.' if !seen_point => seen_point = true,
-            _ => return long_decimal(text, scale),
-        }
-    }
-    seen_digit
-        .then(|| rescale((if text.starts_with('-') { -digits } else { digits }).into(), places, scale))?
+    Plain::of(text).map_or_else(|| long_decimal(text, scale), |plain| plain.at_scale(scale))
 }
 
 fn long_decimal(text: &str, scale: i8) -> Option<i128> {
@@ -45,22 +106,34 @@ fn long_decimal(text: &str, scale: i8) -> Option<i128> {
     rescale(digits.try_into().ok()?, places.try_into().ok()?, scale)
 }
 
-#[inline]
+#[inline(always)]
 pub fn rescale(digits: i128, from: i8, to: i8) -> Option<i128> {
     if from == to {
         return Some(digits);
     }
-    let factor = 10i128.checked_pow(from.abs_diff(to).into())?;
+    let places = from.abs_diff(to);
+    // Arithmetic on 128 bits is several times slower, and seldom needed.
+    if let (Ok(short), Some(factor)) = (i64::try_from(digits), POWERS_OF_TEN[..19].get(usize::from(places))) {
+        let factor = *factor as i64;
+        return if to > from {
+            Some(i128::from(short) * i128::from(factor))
+        } else {
+            (short % factor == 0).then(|| (short / factor).into())
+        };
+    }
+    let factor = 10i128.checked_pow(places.into())?;
     if to > from { digits.checked_mul(factor) } else { (digits % factor == 0).then(|| digits / factor) }
 }
 
 /// Takes up to `most` digits from the front of `rest`.
-#[inline]
+#[inline(always)]
 fn number(rest: &mut &[u8], most: usize) -> Option<i64> {
-    let length = rest.iter().take(most).take_while(|byte| byte.is_ascii_digit()).count();
-    let (digits, after) = rest.split_at(length);
-    *rest = after;
-    (length > 0).then(|| digits.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')))
+    let mut value = None;
+    for _ in 0..most {
+        let [digit @ b'0'..=b'9', after @ ..] = *rest else { break };
+        (value, *rest) = (Some(value.unwrap_or(0) * 10 + i64::from(digit - b'0')), after);
+    }
+    value
 }
 
 #[inline]
@@ -69,6 +142,7 @@ fn skip(rest: &mut &[u8], byte: u8) -> Option<()> {
     Some(())
 }
 
+#[inline(always)]
 fn take_date(rest: &mut &[u8]) -> Option<i32> {
     let before = rest.len();
     let year = number(rest, 4).filter(|_| before - rest.len() == 4)?;
@@ -77,6 +151,7 @@ fn take_date(rest: &mut &[u8]) -> Option<i32> {
     Some(NaiveDate::from_ymd_opt(year as i32, month as u32, day as u32)?.to_epoch_days())
 }
 
+#[inline(always)]
 fn take_time(rest: &mut &[u8]) -> Option<i64> {
     let hour = number(rest, 2).filter(|hour| *hour < 24)?;
     let minute = skip(rest, b':').and_then(|()| number(rest, 2)).filter(|minute| *minute < 60)?;
@@ -119,4 +194,29 @@ pub fn timestamp(text: &str) -> Option<i64> {
 /// Hexadecimal, with Sqoop's spaces or PostgreSQL's `\x` or neither.
 pub fn bytes(text: &str) -> Option<Vec<u8>> {
     hex::decode(text.strip_prefix("\\x").unwrap_or(text).replace(' ', "")).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_numbers_are_read_as_the_standard_library_reads_them() {
+        let (mut random, mut read) = (fastrand::Rng::with_seed(2), 0);
+        let shape = regex::Regex::new(r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?$").unwrap();
+        for _ in 0..50_000 {
+            let text: String = (0..random.usize(..19))
+                .map(|_| char::from(*random.choice(b"0012345678901234567899..-+e").unwrap()))
+                .collect();
+            assert_eq!(Plain::of(&text).is_some(), shape.is_match(&text), "{text}");
+            let Some(plain) = Plain::of(&text) else { continue };
+            assert_eq!(plain.whole(), text.parse().ok(), "{text}");
+            assert_eq!(plain.at_scale(4), long_decimal(&text, 4), "{text}");
+            if let Some(double) = plain.double() {
+                assert_eq!(double.to_bits(), text.parse::<f64>().unwrap().to_bits(), "{text}");
+                read += 1;
+            }
+        }
+        assert!(read > 5_000);
+    }
 }

@@ -40,11 +40,12 @@ pub trait Database: Send {
         bail!("only PostgreSQL has COPY")
     }
 
-    /// Runs `COPY ... FROM STDIN` on these chunks, and gives the rows loaded.
+    /// Loads batches of these columns with `COPY ... FROM STDIN`, and gives the rows loaded.
     fn copy_in(
         &mut self,
-        _statement: &str,
-        _chunks: &mut dyn Iterator<Item = Result<Vec<u8>>>,
+        _table: &str,
+        _columns: &[Column],
+        _batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
     ) -> Result<u64> {
         bail!("only PostgreSQL has COPY")
     }

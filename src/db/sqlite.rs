@@ -11,7 +11,7 @@ use rusqlite::types::{Assign, ToSql, ValueRef};
 use rusqlite::{Connection, OpenFlags, ffi};
 
 use super::{BatchSink, Collector, Database, RowSink, numbered_columns};
-use crate::column::{Builder, Cell, Column, Kind, jdbc};
+use crate::column::{Builder, Cell, Column, Kind, Style, jdbc};
 use crate::words;
 
 /// What survives in a column of NUMERIC affinity, which stores a fraction as a double.
@@ -91,7 +91,7 @@ impl ToSql for Cell<'_> {
             Cell::Text(text) | Cell::Number(text) | Cell::Json(text) => text.to_sql(to),
             Cell::Bytes(bytes) => bytes.to_sql(to),
             Cell::Decimal(..) | Cell::Date(_) | Cell::Time(_) | Cell::Timestamp(_) => {
-                self.to_string().to_sql(to)
+                self.text(Style::Plain).to_sql(to)
             }
         }
     }

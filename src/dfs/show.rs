@@ -5,13 +5,14 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use arrow::array::RecordBatch;
 
 use super::Call;
-use crate::column::{self, Style, View, flatten};
+use crate::column::{self, Cell, Style, View, flatten};
 use crate::format::text::Lines;
 use crate::format::{Codec, Dataset, Format, ReadOptions, Scan};
 use crate::home::{Place, Side};
-use crate::{disk, platform};
+use crate::{disk, platform, sync};
 
 pub fn is_staging(path: &Path) -> bool {
     disk::name(path).starts_with(".staging-")
@@ -121,31 +122,36 @@ fn decode(call: &Call, place: &Place, file: File, out: &mut dyn Write) -> Result
         place,
         &ReadOptions { log: call.context.log, ..ReadOptions::default() },
     )?;
-    let (names, mut text, mut number) = (column::names(&dataset.schema), Vec::new(), 0);
-    for batch in dataset.read(&Scan::default())? {
-        let batch = flatten(&batch?)?;
-        if format == Format::SequenceFile {
-            let views = View::all(&batch)?;
-            for row in 0..batch.num_rows() {
-                let cells: Vec<_> = views
-                    .iter()
-                    .map(|view| {
-                        Some(view.get(row))
-                            .filter(|cell| *cell != column::Cell::Null)
-                            .map_or("null".into(), |cell| cell.text(Style::Java))
-                    })
-                    .collect();
-                if names == ["key", "value"] {
-                    writeln!(text, "{}", cells.join("\t"))
-                } else {
-                    writeln!(text, "{number}\t{}", cells.join(","))
-                }?;
-                number += 1;
-            }
-        } else {
-            Lines::json(&names).write_batch(&batch, &mut text)?;
+    let names = column::names(&dataset.schema);
+    let (json, is_pair, mut rows) = (Lines::json(&names), names == ["key", "value"], 0);
+    let numbered = dataset.read(&Scan::default())?.map(move |batch| {
+        let batch = batch?;
+        let first_row = rows;
+        rows += batch.num_rows();
+        Ok((first_row, batch))
+    });
+    let spell = move |(first_row, batch)| {
+        let mut text = Vec::new();
+        match format {
+            Format::SequenceFile => write_pairs(&batch, (!is_pair).then_some(first_row), &mut text),
+            _ => json.write_batch(&batch, &mut text),
         }
-        out.write_all(&std::mem::take(&mut text))?;
+        .map(|()| text)
+    };
+    sync::map_stream(numbered, spell).try_for_each(|text| Ok(out.write_all(&text?)?))
+}
+
+/// With `first_key`, the row's number is the key and its columns are the value.
+fn write_pairs(batch: &RecordBatch, first_key: Option<usize>, out: &mut Vec<u8>) -> Result<()> {
+    let batch = flatten(batch)?;
+    let views = View::all(&batch)?;
+    for row in 0..batch.num_rows() {
+        let key = first_key.map(|first| Cell::Int((first + row) as i64));
+        for (index, cell) in key.into_iter().chain(views.iter().map(|view| view.get(row))).enumerate() {
+            out.extend((index > 0).then_some(if index == 1 { b'\t' } else { b',' }));
+            if cell == Cell::Null { Cell::Text("null") } else { cell }.write(Style::Java, out);
+        }
+        out.push(b'\n');
     }
     Ok(())
 }

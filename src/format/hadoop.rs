@@ -27,6 +27,7 @@ pub fn write_text(bytes: &[u8], out: &mut Vec<u8>) {
 }
 
 /// A `BytesWritable`: an i32 length, then the bytes.
+#[inline(always)]
 pub fn write_sized(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(&(bytes.len() as i32).to_be_bytes());
     out.extend_from_slice(bytes);

@@ -28,6 +28,13 @@ fn column<'a>(rows: &'a RecordBatch, name: &str) -> Result<&'a ArrayRef> {
     Ok(rows.column(crate::column::find(&names(rows.schema_ref()), name, "labs/data/sales.csv")?))
 }
 
+pub fn by_revenue(rows: &RecordBatch) -> Result<RecordBatch> {
+    let revenue = column(rows, "revenue")?.as_primitive::<Float64Type>().values();
+    let mut order: Vec<_> = (0..revenue.len()).collect();
+    order.sort_by(|a, b| revenue[*a].total_cmp(&revenue[*b]));
+    pick(rows, order)
+}
+
 fn with(rows: &RecordBatch, changed: &[(&str, ArrayRef)]) -> Result<RecordBatch> {
     let replace = |(name, old): (&str, &ArrayRef)| {
         changed.iter().find(|(changed, _)| *changed == name).map_or(old, |(_, new)| new).clone()

@@ -90,9 +90,7 @@ impl Options {
 
     fn pushdown(&self, bench: &mut Bench, large: &RecordBatch) -> Result<()> {
         let query = format!("SELECT COUNT(*) FROM t WHERE revenue > {}", self.above);
-        let revenue = large.column(column::find(&names(large.schema_ref()), "revenue", "sales.csv")?);
-        let sorted =
-            arrow::compute::take_record_batch(large, &arrow::compute::sort_to_indices(revenue, None, None)?)?;
+        let sorted = data::by_revenue(large)?;
         let mut order: Vec<_> = (0..large.num_rows()).collect();
         fastrand::Rng::with_seed(12).shuffle(&mut order);
         for (name, rows) in [("sorted.parquet", sorted), ("shuffled.parquet", data::pick(large, order)?)] {

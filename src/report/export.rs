@@ -22,7 +22,10 @@ pub fn csv(headers: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Res
     for row in rows {
         let cells: Vec<_> = row.iter().map(|cell| escape::spreadsheet(cell)).collect();
         lines.write_row(
-            cells.iter().map(|cell| if cell.is_empty() { Cell::Null } else { Cell::Text(cell) }),
+            &cells
+                .iter()
+                .map(|cell| if cell.is_empty() { Cell::Null } else { Cell::Text(cell) })
+                .collect::<Vec<_>>(),
             &mut out,
         )?;
     }

@@ -1,6 +1,7 @@
 //! What a lab found, and the ways to show it. A lab fills a [`Report`] and lays out no text itself.
 
 mod chart;
+mod columns;
 mod command;
 pub mod escape;
 pub mod export;

@@ -1,9 +1,8 @@
 //! A table of text, and its four spellings.
 
-use comfy_table::{CellAlignment, ContentArrangement, TableComponent};
 use serde::Serialize;
 
-use super::escape;
+use super::{columns, escape};
 use crate::words;
 
 #[derive(Clone, Default, Serialize)]
@@ -37,11 +36,8 @@ impl Table {
 
     fn is_numeric(&self, column: usize) -> bool {
         let is_number = |cell: &str| {
-            cell.trim_start_matches(['-', '+', '₹'])
-                .trim_end_matches(['%', 'x'])
-                .replace(',', "")
-                .parse::<f64>()
-                .is_ok()
+            let bare = cell.trim_start_matches(['-', '+', '₹']).trim_end_matches(['%', 'x']);
+            bare.parse::<f64>().or_else(|_| bare.replace(',', "").parse()).is_ok()
         };
         self.rows
             .iter()
@@ -50,36 +46,15 @@ impl Table {
 
     /// With a `width`, cells wrap to fit it.
     pub fn text(&self, width: Option<usize>) -> String {
-        let mut table = comfy_table::Table::new();
-        table.load_preset(comfy_table::presets::NOTHING);
-        for border in [TableComponent::LeftBorder, TableComponent::RightBorder, TableComponent::VerticalLines]
-        {
-            table.remove_style(border);
-        }
-        table.set_style(TableComponent::HeaderLines, '─').set_header(&self.headers).add_rows(&self.rows);
-        if let Some(width) = width {
-            table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width as u16);
-        }
-        for (index, column) in table.column_iter_mut().enumerate() {
-            let padding = if index == 0 { 0 } else { 2 };
-            column.set_padding((padding, 0));
-            if self.is_numeric(index) {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-            // A number or an id that is broken in two cannot be read or copied.
-            let words = self
-                .rows
-                .iter()
-                .map(|row| &row[index])
-                .chain([&self.headers[index]])
-                .flat_map(|cell| cell.split(' '));
-            let longest =
-                words.map(|word| word.chars().count()).max().unwrap_or(0).min(width.unwrap_or(0) * 3 / 5);
-            column.set_constraint(comfy_table::ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(
-                longest as u16 + padding,
-            )));
-        }
-        table.trim_fmt() + "\n"
+        let are_numeric: Vec<_> = (0..self.headers.len()).map(|column| self.is_numeric(column)).collect();
+        let head = std::slice::from_ref(&self.headers);
+        let Some(width) = width else { return columns::aligned(head, &self.rows, &are_numeric) };
+        let widths = columns::fitted(head, &self.rows, width);
+        columns::aligned(
+            &columns::wrapped(head, &widths),
+            &columns::wrapped(&self.rows, &widths),
+            &are_numeric,
+        )
     }
 
     pub fn markdown(&self) -> String {

@@ -8,12 +8,7 @@ use crate::row;
 pub fn fill(text: &str, width: usize, first: &str, rest: &str) -> String {
     let options =
         textwrap::Options::new(width).initial_indent(first).subsequent_indent(rest).break_words(false);
-    textwrap::fill(
-        text,
-        options
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .word_separator(textwrap::WordSeparator::AsciiSpace),
-    ) + "\n"
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }
 
 /// Markdown as plain text.

@@ -221,8 +221,7 @@ pub fn write_help(tool: Option<Tool>, out: &mut dyn Write) -> Result<()> {
         let style = textwrap::Options::new(80)
             .initial_indent("  ")
             .subsequent_indent("  ")
-            .word_splitter(textwrap::WordSplitter::NoHyphenation)
-            .word_separator(textwrap::WordSeparator::AsciiSpace);
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
         writeln!(out, "{}", textwrap::fill(&list, style).replace('\u{a0}', " "))?;
     }
     Ok(writeln!(out, "\n-m is --num-mappers, -e is --query and -z is --compress.")?)

@@ -1,6 +1,6 @@
 //! The header and the blocks of an Avro file, without looking inside the rows.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -83,7 +83,14 @@ impl Header {
 
     /// Appends a block of encoded rows, and empties `rows`.
     pub fn write_block(&self, count: usize, rows: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<()> {
-        self.codec.compress(rows)?;
+        if let apache_avro::Codec::Deflate(_) = self.codec {
+            // Java's level. The library's own deflate tries far harder, and takes five times as long.
+            let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
+            encoder.write_all(rows)?;
+            *rows = encoder.finish()?;
+        } else {
+            self.codec.compress(rows)?;
+        }
         write_long(count as i64, out);
         write_bytes(rows, out);
         out.extend_from_slice(&self.marker);

@@ -1,10 +1,9 @@
 //! Writes batches as Parquet, choosing each column's encoding from the first rows.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{DataType, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ArrowWriter;
@@ -37,8 +36,9 @@ pub struct ParquetOptions {
 }
 
 pub struct ParquetWriter {
-    /// The file and its settings, until the first batch has chosen the encodings.
+    /// The file and its settings, until the first batches have chosen the encodings.
     waiting: Option<(File, WriterPropertiesBuilder)>,
+    held: Vec<RecordBatch>,
     writer: Option<ArrowWriter<File>>,
     schema: SchemaRef,
     chooses_encodings: bool,
@@ -75,18 +75,19 @@ impl ParquetWriter {
         let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
         Ok(Self {
             waiting: Some((file, properties)),
+            held: Vec::new(),
             writer: None,
             schema,
             chooses_encodings: !options.parquet.dictionary,
         })
     }
 
-    fn start(&mut self, first: &RecordBatch) -> Result<&mut ArrowWriter<File>> {
+    fn write_held(&mut self) -> Result<&mut ArrowWriter<File>> {
         if let Some((file, mut properties)) = self.waiting.take() {
-            for (field, array) in
-                self.schema.fields().iter().zip(first.columns()).filter(|_| self.chooses_encodings)
-            {
-                if let Some(encoding) = Kind::of(field).and_then(|kind| better_than_dictionary(kind, array)) {
+            for (index, field) in self.schema.fields().iter().enumerate().filter(|_| self.chooses_encodings) {
+                let arrays = self.held.iter().map(|batch| batch.column(index));
+                if let Some(encoding) = Kind::of(field).and_then(|kind| better_than_dictionary(kind, arrays))
+                {
                     let path = ColumnPath::new(vec![field.name().clone()]);
                     properties = properties
                         .set_column_dictionary_enabled(path.clone(), false)
@@ -97,25 +98,37 @@ impl ParquetWriter {
                 Ok(ArrowWriter::try_new(file, self.schema.clone(), Some(properties.build()))?)
             })?);
         }
-        self.writer.as_mut().ok_or_else(|| anyhow::anyhow!("the Parquet file could not be started"))
+        let writer = self.writer.as_mut().context("the Parquet file could not be started")?;
+        for batch in self.held.drain(..) {
+            writer.write(&batch)?;
+            if writer.in_progress_size() >= limits::ROW_GROUP_BYTES {
+                writer.flush()?;
+            }
+        }
+        Ok(writer)
     }
 }
 
 /// A dictionary of values that hardly repeat costs time to build, and is dropped when it fills.
-fn better_than_dictionary(kind: Kind, array: &ArrayRef) -> Option<Encoding> {
-    let view = View::new(kind, array);
-    let values: Vec<Cell> = (0..array.len())
-        .map(|row| view.get(row))
-        .filter(|cell| *cell != Cell::Null)
-        .take(2 * SAMPLE_ROWS)
-        .collect();
-    let distinct: HashSet<String> = values.iter().map(|cell| cell.text(Style::Plain)).collect();
+fn better_than_dictionary<'a>(kind: Kind, arrays: impl Iterator<Item = &'a ArrayRef>) -> Option<Encoding> {
+    let cells = arrays.flat_map(|array| {
+        let view = View::new(kind, array);
+        (0..array.len()).map(move |row| view.get(row))
+    });
+    let values: Vec<Cell> = cells.filter(|cell| *cell != Cell::Null).take(2 * SAMPLE_ROWS).collect();
+    let distinct: foldhash::HashSet<String> = values.iter().map(|cell| cell.text(Style::Plain)).collect();
     let is_integer = matches!(
         kind,
         Kind::Int | Kind::Long | Kind::Date | Kind::Time | Kind::Timestamp | Kind::Decimal(..=18, _)
     );
+    let distinct_percent = match kind {
+        // Time moves on, so a timestamp that repeats nearby does not come back later.
+        Kind::Timestamp => 50,
+        _ if is_integer => 90,
+        _ => 99,
+    };
     let hardly_repeats =
-        values.len() >= SAMPLE_ROWS && distinct.len() * 100 > values.len() * if is_integer { 90 } else { 99 };
+        values.len() >= SAMPLE_ROWS && distinct.len() * 100 > values.len() * distinct_percent;
     hardly_repeats.then_some(if is_integer { Encoding::DELTA_BINARY_PACKED } else { Encoding::PLAIN })
 }
 
@@ -127,16 +140,17 @@ impl Writer for ParquetWriter {
                 false => Ok(flatten(&batch.project(&[index])?)?.column(0).clone()),
             }
         })?;
-        let writer = self.start(&batch)?;
-        writer.write(&batch)?;
-        if writer.in_progress_size() >= limits::ROW_GROUP_BYTES {
-            writer.flush()?;
-        }
-        Ok(())
+        self.held.push(batch);
+        // Wide rows come few to a batch, and NULLs thin them further.
+        let is_enough = self.writer.is_some()
+            || self.held.iter().map(RecordBatch::num_rows).sum::<usize>() >= 4 * SAMPLE_ROWS
+            || self.held.iter().map(RecordBatch::get_array_memory_size).sum::<usize>()
+                >= 4 * limits::BATCH_BYTES;
+        if is_enough { self.write_held().map(drop) } else { Ok(()) }
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
-        self.start(&RecordBatch::new_empty(self.schema.clone()))?.finish()?;
+        self.write_held()?.finish()?;
         Ok(())
     }
 }

@@ -10,18 +10,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
+use arrow::datatypes::{Field, Schema, SchemaRef};
 
 use super::writable::{read_sqoop_record, write_sqoop_record};
 use super::{Compression, Header, PairReader, PairWriter, Writable};
-use crate::column::{self, BatchBuilder, Cell, Column, Kind, View, flatten, schema_of};
+use crate::column::{self, BatchBuilder, Cell, Column, Kind, View, flatten, replace_columns, schema_of};
 use crate::format::hadoop::{take_text, write_text};
 use crate::format::text::Lines;
 use crate::format::{
     Anatomy, Batches, Codec, Layout, Meter, Scan, Source, WriteOptions, Writer, jsonl, until_error,
 };
 use crate::log::Log;
-use crate::{disk, limits, words};
+use crate::{disk, limits, sync, words};
 
 const COLUMNS_KEY: &str = "ingestlab.columns";
 
@@ -91,19 +91,20 @@ impl SequenceRows {
         }
         (!batch.is_empty()).then(|| batch.finish()).transpose()
     }
+}
 
-    fn read_json(&self, pairs: &mut PairReader) -> Result<Option<RecordBatch>> {
-        let mut decoder =
-            jsonl::reader(&self.schema()).with_batch_size(limits::BATCH_ROWS).build_decoder()?;
-        let mut bytes = 0;
-        while decoder.len() < limits::BATCH_ROWS
-            && bytes < limits::BATCH_BYTES
-            && let Some((_, mut value)) = pairs.next()?
-        {
-            bytes += decoder.decode(take_text(&mut value)?)?;
-        }
-        Ok(decoder.flush()?)
+/// The values of the next records, a line each, and how many they are.
+fn read_objects(pairs: &mut PairReader) -> Result<Option<(Vec<u8>, usize)>> {
+    let (mut objects, mut rows) = (Vec::new(), 0);
+    while rows < limits::BATCH_ROWS
+        && objects.len() < limits::BATCH_BYTES
+        && let Some((_, mut value)) = pairs.next()?
+    {
+        objects.extend_from_slice(take_text(&mut value)?);
+        objects.push(b'\n');
+        rows += 1;
     }
+    Ok((rows > 0).then_some((objects, rows)))
 }
 
 impl Source for SequenceRows {
@@ -113,9 +114,11 @@ impl Source for SequenceRows {
 
     fn read(&self, scan: &Scan) -> Result<Batches> {
         let (file, mut pairs) = (self.clone(), PairReader::open(&self.path, &scan.meter)?);
-        Ok(Box::new(until_error(move || {
-            if let Form::Json = file.form { file.read_json(&mut pairs) } else { file.read_pairs(&mut pairs) }
-        })))
+        let Form::Json = self.form else {
+            return Ok(Box::new(until_error(move || file.read_pairs(&mut pairs))));
+        };
+        let (schema, pieces) = (self.schema(), until_error(move || read_objects(&mut pairs)));
+        Ok(Box::new(sync::map_stream(pieces, move |(objects, rows)| jsonl::decode(&schema, &objects, rows))))
     }
 
     fn anatomy(&self) -> Result<Anatomy> {
@@ -200,27 +203,41 @@ impl Writer for RowWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let flat = flatten(batch)?;
         let views = View::all(&flat)?;
-        let (mut key, mut value, mut line) = (Vec::new(), Vec::new(), Vec::new());
-        for row in 0..flat.num_rows() {
-            [&mut key, &mut value, &mut line].into_iter().for_each(Vec::clear);
-            let cells = views.iter().map(|view| view.get(row));
-            let (key_kind, key_cell) = if let Form::Pair(..) = self.form {
-                (self.kinds[0], views[0].get(row))
-            } else {
-                (Kind::Long, Cell::Int(self.rows))
-            };
-            let written = Writable::write(key_kind, key_cell, &mut key).and_then(|()| match self.form {
-                Form::Pair(..) => Writable::write(self.kinds[1], views[1].get(row), &mut value),
-                Form::Sqoop => write_sqoop_record(self.kinds.iter().copied().zip(cells), &mut value),
-                Form::Json => {
-                    // A nested value is kept as a string, which is how its column is read back.
-                    let cells =
-                        cells.map(|cell| if let Cell::Json(text) = cell { Cell::Text(text) } else { cell });
-                    self.json
-                        .write_row(cells, &mut line)
-                        .map(|()| write_text(line.trim_ascii_end(), &mut value))
+        let (mut key, mut value, mut objects) = (Vec::new(), Vec::new(), Vec::new());
+        if let Form::Json = self.form {
+            // A nested value is kept as a string, which is how its column is read back.
+            let as_stored = |field: &Field| {
+                if Kind::of(field) == Some(Kind::Json) {
+                    Kind::Text.field(field.name())
+                } else {
+                    field.clone()
                 }
-            });
+            };
+            let stored = Schema::new(
+                flat.schema_ref().fields().iter().map(|field| as_stored(field)).collect::<Vec<_>>(),
+            );
+            self.json.write_batch(
+                &replace_columns(&flat, stored.into(), |_, array| Ok(array.clone()))?,
+                &mut objects,
+            )?;
+        }
+        let mut objects = &objects[..];
+        for row in 0..flat.num_rows() {
+            [&mut key, &mut value].into_iter().for_each(Vec::clear);
+            let written = match self.form {
+                Form::Pair(..) => Writable::write(self.kinds[0], views[0].get(row), &mut key)
+                    .and_then(|()| Writable::write(self.kinds[1], views[1].get(row), &mut value)),
+                Form::Sqoop => write_sqoop_record(&self.kinds, &views, row, &mut value),
+                Form::Json => {
+                    let end = memchr::memchr(b'\n', objects).context("a row has no end")?;
+                    write_text(&objects[..end], &mut value);
+                    objects = &objects[end + 1..];
+                    Ok(())
+                }
+            };
+            if !matches!(self.form, Form::Pair(..)) {
+                Writable::write(Kind::Long, Cell::Int(self.rows), &mut key)?;
+            }
             self.rows += 1;
             written.with_context(|| format!("row {}", self.rows))?;
             self.pairs.append(&key, &value)?;

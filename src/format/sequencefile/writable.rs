@@ -7,7 +7,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use bigdecimal::BigDecimal;
 
-use crate::column::{Builder, Cell, Kind, MICROS_A_DAY};
+use crate::column::{Builder, Cell, Kind, MICROS_A_DAY, View};
 use crate::format::hadoop::*;
 
 const PACKAGE: &str = "org.apache.hadoop.io.";
@@ -86,6 +86,7 @@ impl Writable {
     }
 
     /// Appends a value as the Writable for `kind` stores it.
+    #[inline(always)]
     pub fn write(kind: Kind, cell: Cell, out: &mut Vec<u8>) -> Result<()> {
         match cell {
             Cell::Null => bail!("a Writable cannot hold NULL"),
@@ -96,17 +97,21 @@ impl Writable {
             Cell::Double(value) => out.extend(value.to_be_bytes()),
             Cell::Text(text) | Cell::Json(text) => write_text(text.as_bytes(), out),
             Cell::Bytes(bytes) => write_sized(bytes, out),
+            Cell::Decimal(digits, scale) if i64::try_from(digits).is_ok() => {
+                write_short_decimal(digits as i64, scale.into(), out)
+            }
             Cell::Decimal(..) | Cell::Number(_) => {
                 let (digits, scale) = cell
                     .exact()
                     .with_context(|| format!("a Java decimal cannot hold {cell}"))?
                     .into_bigint_and_exponent();
-                out.extend((scale as i32).to_be_bytes());
-                let small = i64::try_from(&digits);
-                out.push(small.is_ok().into());
-                match small {
-                    Ok(small) => out.extend(small.to_be_bytes()),
-                    Err(_) => write_text(digits.to_string().as_bytes(), out),
+                match i64::try_from(&digits) {
+                    Ok(short) => write_short_decimal(short, scale as i32, out),
+                    Err(_) => {
+                        out.extend((scale as i32).to_be_bytes());
+                        out.push(0);
+                        write_text(digits.to_string().as_bytes(), out)
+                    }
                 }
             }
             Cell::Date(days) => out.extend((i64::from(days) * (MICROS_A_DAY / 1000)).to_be_bytes()),
@@ -126,6 +131,12 @@ impl Writable {
     }
 }
 
+fn write_short_decimal(digits: i64, scale: i32, out: &mut Vec<u8>) {
+    out.extend(scale.to_be_bytes());
+    out.push(1);
+    out.extend(digits.to_be_bytes());
+}
+
 fn read_value(rest: &mut &[u8], builder: &mut Builder) -> Result<()> {
     let cell = match builder.kind() {
         Kind::Bool => Cell::Bool(read_array::<1>(rest)? != [0]),
@@ -137,10 +148,10 @@ fn read_value(rest: &mut &[u8], builder: &mut Builder) -> Result<()> {
         Kind::Bytes => Cell::Bytes(take_sized(rest)?),
         Kind::Decimal(..) | Kind::Number => {
             let scale = i16::try_from(read_i32(rest)?).context("a decimal's scale is impossible")?;
-            let digits = if read_array::<1>(rest)? == [0] {
-                read_text(rest)?.parse()?
-            } else {
-                read_i64(rest)?.into()
+            let digits = match (read_array(rest)?, scale) {
+                ([0], _) => read_text(rest)?.parse()?,
+                (_, 0..=38) => return builder.push(Cell::Decimal(read_i64(rest)?.into(), scale as i8)),
+                _ => read_i64(rest)?.into(),
             };
             return builder.push_text(&BigDecimal::new(digits, scale.into()).to_plain_string());
         }
@@ -156,15 +167,17 @@ fn read_value(rest: &mut &[u8], builder: &mut Builder) -> Result<()> {
     builder.push(cell)
 }
 
-pub fn write_sqoop_record<'a>(
-    cells: impl Iterator<Item = (Kind, Cell<'a>)>,
-    out: &mut Vec<u8>,
-) -> Result<()> {
-    for (kind, cell) in cells {
-        out.push((cell == Cell::Null).into());
-        if cell != Cell::Null {
-            Writable::write(kind, cell, out)?;
-        }
+pub fn write_sqoop_record(kinds: &[Kind], views: &[View], row: usize, out: &mut Vec<u8>) -> Result<()> {
+    for (kind, view) in kinds.iter().zip(views) {
+        view.visit(
+            row,
+            #[inline(always)]
+            |cell| {
+                let is_null = matches!(cell, Cell::Null);
+                out.push(is_null.into());
+                if is_null { Ok(()) } else { Writable::write(*kind, cell, out) }
+            },
+        )?;
     }
     Ok(())
 }

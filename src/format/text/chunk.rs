@@ -15,23 +15,19 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    /// Calls `visit` with each record until it returns false. An error gains the record's line number.
-    pub fn each_record(
+    /// An error gains the record's line number.
+    pub(super) fn each_record(
         &self,
         splitter: &Splitter,
-        mut visit: impl FnMut(&Record) -> Result<bool>,
+        mut visit: impl FnMut(&Record) -> Result<()>,
     ) -> Result<()> {
-        let (mut record, mut at) = (Record::default(), 0);
+        let (mut record, mut at) = (splitter.record(&self.text), 0);
         while at < self.text.len() {
-            let step = splitter
-                .split(&self.text, at, true, &mut record)
-                .and_then(|end| Ok(if visit(&record)? { end } else { None }));
-            match step.with_context(|| {
-                format!("line {}", self.first_line + count_lines(&self.text.as_bytes()[..at], splitter))
-            })? {
-                Some(end) => at = end,
-                None => break,
-            }
+            let line =
+                || format!("line {}", self.first_line + count_lines(&self.text.as_bytes()[..at], splitter));
+            let end = splitter.split(at, true, &mut record).with_context(line)?;
+            visit(&record).with_context(line)?;
+            at = end.unwrap_or(self.text.len());
         }
         Ok(())
     }
@@ -105,9 +101,9 @@ impl<R: Read> Chunker<R> {
         };
         let mut at =
             memchr::memrchr(dialect.line, &text.as_bytes()[..first_mark]).map_or(0, |line_end| line_end + 1);
-        let mut record = Record::default();
+        let mut record = self.splitter.record(text);
         loop {
-            match self.splitter.split(text, at, false, &mut record) {
+            match self.splitter.split(at, false, &mut record) {
                 Ok(Some(end)) => at = end,
                 Ok(None) => return at,
                 Err(_) => return text.len(),
@@ -118,7 +114,7 @@ impl<R: Read> Chunker<R> {
     fn utf8(&self, bytes: Vec<u8>) -> Result<String> {
         String::from_utf8(bytes).map_err(|error| {
             let line = self.line + count_lines(&error.as_bytes()[..error.utf8_error().valid_up_to()], &self.splitter);
-            anyhow::anyhow!("line {line} is not UTF-8 text. Save the file as \"CSV UTF-8\", or name its encoding, as in --encoding windows-1252")
+            anyhow::anyhow!("line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, \"CSV UTF-8\"), or name its encoding, as in --encoding windows-1252")
         })
     }
 }

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::reading::Reading;
 use super::spelling::{self, is_missing};
 use super::{CsvOptions, DateOrder, DecimalMark};
-use crate::column::{Builder, Cell, Kind, MICROS_A_DAY, parse};
+use crate::column::{Cell, Kind, Style, parse};
 use crate::words;
 
 /// What the plain numbers seen so far need of their type.
@@ -19,14 +20,28 @@ pub struct Digits {
 
 impl Digits {
     pub fn see(&mut self, number: &str) {
-        let (whole, fraction) =
-            number.trim_start_matches('-').split_once('.').unwrap_or((number.trim_start_matches('-'), ""));
-        let (fewest, most) = self.places.unwrap_or((usize::MAX, 0));
-        self.places = Some((fewest.min(fraction.len()), most.max(fraction.len())));
-        self.whole = self.whole.max(whole.len());
-        self.is_scientific |= number.contains(['e', 'E', 'N', 'I']);
-        self.overflows_long |= whole.len() > 18 && number.parse::<i64>().is_err();
-        self.outgrows_double |= !fits_double(number);
+        let unsigned = number.trim_start_matches('-');
+        let whole = unsigned.bytes().position(|byte| byte == b'.').unwrap_or(unsigned.len());
+        let places = unsigned.len().saturating_sub(whole + 1);
+        let is_scientific = number.bytes().any(|byte| byte.is_ascii_alphabetic());
+        self.merge(&Self {
+            whole,
+            places: Some((places, places)),
+            overflows_long: whole > 18 && number.parse::<i64>().is_err(),
+            outgrows_double: (is_scientific || number.len() > 15) && !fits_double(number),
+            is_scientific,
+        });
+    }
+
+    #[inline]
+    pub fn merge(&mut self, other: &Self) {
+        let both =
+            self.places.zip(other.places).map(|(ours, theirs)| (ours.0.min(theirs.0), ours.1.max(theirs.1)));
+        self.places = both.or(self.places).or(other.places);
+        self.whole = self.whole.max(other.whole);
+        self.overflows_long |= other.overflows_long;
+        self.outgrows_double |= other.outgrows_double;
+        self.is_scientific |= other.is_scientific;
     }
 
     /// `None` for numbers that only their own digits can hold.
@@ -46,16 +61,18 @@ impl Digits {
     }
 }
 
-#[inline]
 pub fn fits_double(number: &str) -> bool {
+    // A double that a program printed is spelt as we would spell it, which is quicker to check than its value.
+    let is_kept =
+        |double: Cell| double.text(Style::Plain) == number || double.exact() == parse::exact(number);
     (number.len() <= 15 && !number.contains(['e', 'E']))
-        || number.parse().is_ok_and(|value| Cell::Double(value).exact() == parse::exact(number))
+        || number.parse().map(Cell::Double).is_ok_and(is_kept)
 }
 
 /// The readings of a column that no value has ruled out yet.
 #[derive(Clone)]
 pub struct Guess {
-    pub has_values: bool,
+    has_values: bool,
     pub has_text: bool,
     is_bool: bool,
     is_time: bool,
@@ -114,23 +131,53 @@ impl Guess {
         *(if is_plain { &mut self.plain } else { &mut self.other }) += 1;
         if !self.numbers.is_empty() && !is_plain {
             text.clone_into(&mut self.doubtful);
-            match (self.currency, spelling::currency(text)) {
-                (Some(known), Some(other)) if known != other => self.numbers.clear(),
-                (known, other) => self.currency = known.or(other),
-            }
+            self.see_currency(spelling::currency(text));
         }
         self.numbers.retain_mut(|(mark, digits)| {
             spelling::number(text, *mark).map(|number| digits.see(&number)).is_some()
         });
+        let mut instants = [None; 2];
         self.orders.retain(|order| {
-            spelling::instant(text, *order).map(|(_, has_time)| self.has_time_of_day |= has_time).is_some()
+            instants[*order as usize] = spelling::instant(text, *order);
+            instants[*order as usize].inspect(|(_, has_time)| self.has_time_of_day |= has_time).is_some()
         });
         if self.disputed.is_none() {
-            let dates_differ = self.orders.len() == 2
-                && spelling::instant(text, DateOrder::Dmy) != spelling::instant(text, DateOrder::Mdy);
+            let dates_differ = self.orders.len() == 2 && instants[0] != instants[1];
             let numbers_differ = self.numbers.len() == 2 && !self.prefers_point && text.contains(['.', ',']);
             self.disputed = (dates_differ || numbers_differ).then(|| text.to_string());
         }
+    }
+
+    fn see_currency(&mut self, symbol: Option<char>) {
+        match (self.currency, symbol) {
+            (Some(known), Some(other)) if known != other => self.numbers.clear(),
+            (known, other) => self.currency = known.or(other),
+        }
+    }
+
+    /// As if the values that `later` saw had been seen here.
+    pub fn merge(&mut self, later: Self) {
+        self.has_values |= later.has_values;
+        self.has_text |= later.has_text;
+        self.is_bool &= later.is_bool;
+        self.is_time &= later.is_time;
+        self.has_time_of_day |= later.has_time_of_day;
+        self.plain += later.plain;
+        self.other += later.other;
+        if !self.numbers.is_empty() && !later.doubtful.is_empty() {
+            self.doubtful = later.doubtful;
+        }
+        self.see_currency(later.currency);
+        self.numbers.retain_mut(|(mark, digits)| {
+            later
+                .numbers
+                .iter()
+                .find(|(theirs, _)| theirs == mark)
+                .map(|(_, more)| digits.merge(more))
+                .is_some()
+        });
+        self.orders.retain(|order| later.orders.contains(order));
+        self.disputed = self.disputed.take().or(later.disputed);
     }
 
     /// The value that made text of a column that is mostly numbers.
@@ -158,7 +205,7 @@ impl Guess {
             Some(Reading::Number(digits.kind(self.avoids_decimals)?, *mark, self.currency))
         });
         Ok(match (number, self.orders.first()) {
-            _ if !self.has_values => Reading::Text,
+            _ if !self.has_values => Reading::Empty,
             _ if self.is_bool => Reading::Bool,
             _ if self.is_time => Reading::Time,
             (Some(number), _) => number,
@@ -171,70 +218,6 @@ impl Guess {
     }
 }
 
-fn truth(text: &str) -> Option<bool> {
+pub fn truth(text: &str) -> Option<bool> {
     [false, true].into_iter().find(|value| text.eq_ignore_ascii_case(if *value { "true" } else { "false" }))
-}
-
-/// How the values of a column are read.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reading {
-    Text,
-    Bool,
-    Time,
-    Number(Kind, DecimalMark, Option<char>),
-    /// With no order if no value has needed one yet.
-    Instant(Kind, Option<DateOrder>),
-    /// A column with no heading and no values, which a spreadsheet left behind.
-    Dropped,
-}
-
-impl Reading {
-    pub fn kind(self) -> Kind {
-        match self {
-            Self::Text | Self::Dropped => Kind::Text,
-            Self::Bool => Kind::Bool,
-            Self::Time => Kind::Time,
-            Self::Number(kind, ..) | Self::Instant(kind, _) => kind,
-        }
-    }
-
-    /// `None` if the value is unlike those that the guess was made from.
-    #[inline]
-    pub fn push(self, text: &str, is_quoted: bool, builder: &mut Builder) -> Option<()> {
-        if self == Self::Text {
-            return builder
-                .push(if text.is_empty() && !is_quoted { Cell::Null } else { Cell::Text(text) })
-                .ok();
-        }
-        if let Self::Number(kind, DecimalMark::Point, _) = self
-            && spelling::is_plain_number(text)
-        {
-            return (kind != Kind::Double || fits_double(text)).then(|| builder.push_text(text).ok())?;
-        }
-        let text = text.trim();
-        let cell = match self {
-            _ if is_missing(text) => Cell::Null,
-            Self::Bool => Cell::Bool(truth(text)?),
-            Self::Time => Cell::Time(parse::time(text)?),
-            Self::Number(kind, mark, currency) => {
-                let number = spelling::number(text, mark)
-                    .filter(|_| spelling::currency(text).is_none_or(|symbol| Some(symbol) == currency))?;
-                return (kind != Kind::Double || fits_double(&number))
-                    .then(|| builder.push_text(&number).ok())?;
-            }
-            Self::Instant(kind, order) => {
-                let (micros, has_time) = spelling::instant(text, order.unwrap_or(DateOrder::Dmy))?;
-                let needs_order = order.is_none()
-                    && text.as_bytes()[4] != b'-'
-                    && spelling::instant(text, DateOrder::Mdy) != Some((micros, has_time));
-                match kind {
-                    _ if needs_order => return None,
-                    Kind::Date => (!has_time).then_some(Cell::Date((micros / MICROS_A_DAY) as i32))?,
-                    _ => Cell::Timestamp(micros),
-                }
-            }
-            Self::Text | Self::Dropped => return None,
-        };
-        builder.push(cell).ok()
-    }
 }

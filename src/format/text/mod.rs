@@ -6,15 +6,18 @@
 //! newline, where we let a quoted or escaped one stand.
 
 mod chunk;
+mod delimited;
 mod guess;
 mod read;
+mod reading;
 mod sniff;
 pub mod spelling;
 mod split;
 mod write;
 
+pub use chunk::Chunk;
 pub use guess::Digits;
-pub use read::{Retype, TextFile, decoded, read_records, read_rows};
+pub use read::{Retype, TextFile, decoded, line_chunks, read_records, read_rows};
 use serde::{Deserialize, Serialize};
 pub use write::{Lines, TextOptions, TextWriter};
 

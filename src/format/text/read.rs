@@ -11,7 +11,8 @@ use arrow::datatypes::SchemaRef;
 use encoding_rs::Encoding;
 
 use super::chunk::{Chunk, Chunker};
-use super::guess::{Guess, Reading};
+use super::guess::Guess;
+use super::reading::Reading;
 use super::split::{Field, Record, Splitter};
 use super::{CsvOptions, Dialect, sniff};
 use crate::column::{BatchBuilder, Builder, Cell, Column, Kind, schema_of};
@@ -48,13 +49,23 @@ pub fn decoded(
     ))
 }
 
+/// A file's text in pieces of whole lines.
+pub fn line_chunks(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+    meter: &Meter,
+) -> Result<impl Iterator<Item = Result<Chunk>> + use<>> {
+    let mut chunks = Chunker::new(decoded(path, encoding, meter)?, &Splitter::new(&Dialect::default()), 0)?;
+    Ok(until_error(move || chunks.next()))
+}
+
 /// The fields of every record in a piece of text.
 pub fn read_records(text: &str, dialect: &Dialect) -> Result<Vec<Vec<String>>> {
-    let (splitter, mut record, mut records, mut at) =
-        (Splitter::new(dialect), Record::default(), Vec::new(), 0);
+    let splitter = Splitter::new(dialect);
+    let (mut record, mut records, mut at) = (splitter.record(text), Vec::new(), 0);
     while at < text.len() {
-        at = splitter.split(text, at, true, &mut record)?.unwrap_or(text.len());
-        records.push(record.fields(text).map(|field| field.text.to_string()).collect());
+        at = splitter.split(at, true, &mut record)?.unwrap_or(text.len());
+        records.push(record.fields().map(|field| field.text.to_string()).collect());
     }
     Ok(records)
 }
@@ -99,23 +110,13 @@ impl TextFile {
             totals_note: Arc::new(Once::new()),
         };
         if !is_known {
-            // Chunks are parsed whole, so the guess must cover the chunk that holds the last row wanted.
-            let rows_wanted = options.row_limit.map(|rows| rows.max(1));
-            file.guess_layout(
-                &options.csv,
-                rows_wanted.or(options.guesses_from_sample.then_some(SAMPLE_ROWS)),
-                rows_wanted.is_some(),
-            )?;
+            let sample_rows = options.row_limit.or(options.guesses_from_sample.then_some(SAMPLE_ROWS));
+            file.guess_layout(&options.csv, sample_rows)?;
         }
         Ok(file)
     }
 
-    fn guess_layout(
-        &mut self,
-        options: &CsvOptions,
-        sample_rows: Option<usize>,
-        ends_chunk: bool,
-    ) -> Result<()> {
+    fn guess_layout(&mut self, options: &CsvOptions, sample_rows: Option<usize>) -> Result<()> {
         let mut sample = Vec::new();
         decoded(&self.path, self.encoding, &Meter::default())?
             .take(sniff::SAMPLE_BYTES as u64)
@@ -133,25 +134,7 @@ impl TextFile {
                 Chunker::new(decoded(&self.path, self.encoding, &Meter::default())?, &self.splitter, 0)?;
             header.next()?;
         }
-        let mut guesses = vec![Guess::new(options, self.splitter.dialect.field); self.columns.len()];
-        let mut left = if self.is_lines { 0 } else { sample_rows.unwrap_or(usize::MAX) };
-        let mut chunks = self.chunks(&Meter::default())?;
-        let wants_more = |left: usize, guesses: &[Guess]| left > 0 || guesses.iter().any(Guess::is_disputed);
-        while wants_more(left, &guesses)
-            && let Some(chunk) = chunks.next()?
-        {
-            chunk.each_record(&self.splitter, |record| {
-                if !record.is_blank(&chunk.text) {
-                    self.check_width(record, &chunk.text)?;
-                    guesses
-                        .iter_mut()
-                        .zip(record.fields(&chunk.text))
-                        .for_each(|(guess, field)| guess.see(field.text));
-                    left = left.saturating_sub(1);
-                }
-                Ok(ends_chunk || wants_more(left, &guesses))
-            })?;
-        }
+        let guesses = self.survey(options, sample_rows)?;
         let mut readings = Vec::new();
         for (index, (column, guess)) in self.columns.iter_mut().zip(&guesses).enumerate() {
             let is_stray = shape.has_header && column.name.is_empty() && !guess.has_text;
@@ -171,20 +154,53 @@ impl TextFile {
         Ok(())
     }
 
-    fn chunks(&self, meter: &Meter) -> Result<Chunker<Box<dyn Read + Send>>> {
-        Chunker::new(decoded(&self.path, self.encoding, meter)?, &self.splitter, self.skipped)
+    /// Looks at every row, or at whole chunks until it has seen `sample_rows` and no reading is in doubt.
+    fn survey(&self, options: &CsvOptions, sample_rows: Option<usize>) -> Result<Vec<Guess>> {
+        let mut guesses = vec![Guess::new(options, self.splitter.dialect.field); self.columns.len()];
+        if self.is_lines {
+            return Ok(guesses);
+        }
+        let (file, fresh) = (self.clone(), guesses.clone());
+        let survey_chunk = move |chunk: Chunk| {
+            let (mut guesses, mut rows) = (fresh.clone(), 0);
+            chunk.each_record(&file.splitter, |record| {
+                if !record.is_blank() {
+                    file.check_width(record)?;
+                    let fields = record.fields();
+                    guesses.iter_mut().zip(fields).for_each(|(guess, field)| guess.see(field.text));
+                    rows += 1;
+                }
+                Ok(())
+            })?;
+            Ok((guesses, rows))
+        };
+        let mut left = sample_rows.unwrap_or(usize::MAX);
+        for surveyed in sync::map_stream(self.chunks(&Meter::default())?, survey_chunk) {
+            let (found, rows) = surveyed?;
+            guesses.iter_mut().zip(found).for_each(|(guess, later)| guess.merge(later));
+            left = left.saturating_sub(rows);
+            if left == 0 && !guesses.iter().any(Guess::is_disputed) {
+                break;
+            }
+        }
+        Ok(guesses)
+    }
+
+    fn chunks(&self, meter: &Meter) -> Result<impl Iterator<Item = Result<Chunk>> + use<>> {
+        let mut chunks =
+            Chunker::new(decoded(&self.path, self.encoding, meter)?, &self.splitter, self.skipped)?;
+        Ok(until_error(move || chunks.next()))
     }
 
     #[inline]
-    fn check_width(&self, record: &Record, text: &str) -> Result<()> {
+    fn check_width(&self, record: &Record) -> Result<()> {
+        if record.len() == self.columns.len() { Ok(()) } else { self.check_other_width(record) }
+    }
+
+    fn check_other_width(&self, record: &Record) -> Result<()> {
         let (found, width, dialect) = (record.len(), self.columns.len(), &self.splitter.dialect);
-        if found == width {
-            return Ok(());
-        }
         // Spreadsheets pad rows with empty cells, past the end of the header too.
-        if self.skipped > 0
-            && found > width
-            && record.fields(text).skip(width).all(|field| field.text.is_empty())
+        if self.skipped > 0 && found > width && record.fields().skip(width).all(|field| field.text.is_empty())
         {
             return Ok(());
         }
@@ -209,22 +225,21 @@ impl TextFile {
         let mut batch = BatchBuilder::new(&kept.map(|(column, _)| column.clone()).collect::<Vec<_>>());
         chunk.each_record(&self.splitter, |record| {
             if self.is_lines {
-                batch.push_row(record.fields(&chunk.text).map(|field| Cell::Text(field.text)))?;
-                return Ok(true);
+                batch.push_row(record.fields().map(|field| Cell::Text(field.text)))?;
+                return Ok(());
             }
-            let is_empty_line =
-                || record.len() == 1 && self.columns.len() > 1 && record.is_blank(&chunk.text);
-            if if self.readings.is_some() { record.is_blank(&chunk.text) } else { is_empty_line() } {
+            let is_empty_line = || record.len() == 1 && self.columns.len() > 1 && record.is_blank();
+            if if self.readings.is_some() { record.is_blank() } else { is_empty_line() } {
                 self.blank_rows_note.call_once(|| {
                     self.log.note(format_args!("{}: empty rows are left out", disk::name(&self.path)))
                 });
-                return Ok(true);
+                return Ok(());
             }
-            self.check_width(record, &chunk.text)?;
+            self.check_width(record)?;
             let is_total = |field: Field| {
                 ["total", "grand total"].iter().any(|word| field.text.eq_ignore_ascii_case(word))
             };
-            if self.readings.is_some() && record.fields(&chunk.text).next().is_some_and(is_total) {
+            if self.readings.is_some() && record.fields().next().is_some_and(is_total) {
                 self.totals_note.call_once(|| {
                     self.log.warn(format_args!(
                         "{}: a row that starts with Total is read as data. If it sums the others, delete it",
@@ -233,7 +248,7 @@ impl TextFile {
                 });
             }
             let mut builders = batch.columns.iter_mut();
-            for (index, (field, wanted)) in record.fields(&chunk.text).zip(wanted).enumerate() {
+            for (index, (field, wanted)) in record.fields().zip(wanted).enumerate() {
                 match (if *wanted { builders.next() } else { None }, &self.readings) {
                     (Some(builder), Some(readings)) => {
                         readings[index].push(field.text, field.is_quoted, builder).ok_or(Retype)?
@@ -246,7 +261,7 @@ impl TextFile {
                 }
             }
             batch.end_row();
-            Ok(true)
+            Ok(())
         })?;
         batch.finish()
     }
@@ -280,10 +295,8 @@ impl Source for TextFile {
             self.is_kept(index) && scan.columns.as_ref().is_none_or(|names| names.contains(&column.name))
         };
         let wanted: Vec<_> = self.columns.iter().enumerate().map(is_wanted).collect();
-        let (file, mut chunks) = (self.clone(), self.chunks(&scan.meter)?);
-        Ok(Box::new(sync::map_stream(until_error(move || chunks.next()), move |chunk| {
-            file.parse(&chunk, &wanted)
-        })))
+        let file = self.clone();
+        Ok(Box::new(sync::map_stream(self.chunks(&scan.meter)?, move |chunk| file.parse(&chunk, &wanted))))
     }
 
     fn anatomy(&self) -> Result<Anatomy> {

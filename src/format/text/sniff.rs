@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 
-use super::split::{Record, Splitter};
+use super::split::Splitter;
 use super::{CsvOptions, DecimalMark, Dialect, spelling};
 use crate::log::Log;
 use crate::words;
@@ -132,16 +132,16 @@ pub fn sniff(sample: &str, name: &str, options: &CsvOptions, log: Log) -> Result
 
 /// The first rows that are not blank, up to the first that is malformed.
 fn rows(sample: &str, mut at: usize, splitter: &Splitter) -> Vec<Row> {
-    let (mut rows, mut record) = (Vec::new(), Record::default());
+    let (mut rows, mut record) = (Vec::new(), splitter.record(sample));
     while at < sample.len() && rows.len() < 200 {
-        let Ok(Some(end)) = splitter.split(sample, at, sample.len() < SAMPLE_BYTES, &mut record) else {
+        let Ok(Some(end)) = splitter.split(at, sample.len() < SAMPLE_BYTES, &mut record) else {
             break;
         };
-        if !record.is_blank(sample) {
+        if !record.is_blank() {
             rows.push(Row {
                 start: at,
                 end,
-                cells: record.fields(sample).map(|field| field.text.to_string()).collect(),
+                cells: record.fields().map(|field| field.text.to_string()).collect(),
             });
         }
         at = end;

@@ -79,7 +79,10 @@ fn formatted_number(text: &str, mark: DecimalMark) -> Option<String> {
 pub fn instant(text: &str, order: DateOrder) -> Option<(i64, bool)> {
     match parse::timestamp(text) {
         Some(micros) => Some((micros, text.len() > 10)),
-        None if text.len() < 48 && text.len() > 5 => formatted_instant(text, order),
+        // Most text has too few separators to be a date, and is spared the pattern.
+        None if text.len() < 48 && text.matches(['-', '/', '.', ' ']).count() >= 2 => {
+            formatted_instant(text, order)
+        }
         None => None,
     }
 }

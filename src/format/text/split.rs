@@ -1,8 +1,11 @@
 //! Splits text into records and fields.
 
+use std::ops::Range;
+
 use anyhow::{Result, bail};
 
 use super::Dialect;
+use crate::limits;
 
 const LOB_START: &[u8] = b"externalLob(lf";
 
@@ -13,11 +16,12 @@ fn lob_reference_end(bytes: &[u8], begin: usize) -> Option<usize> {
     crate::format::lob::Reference::parse(&bytes[begin..end]).map(|_| end)
 }
 
-/// The fields of one record. Most are slices of the input; those with escapes are rebuilt in `rebuilt`.
-#[derive(Default)]
-pub struct Record {
+/// The fields of one record of `input` at a time. Most are slices of it; those with escapes are rebuilt.
+pub struct Record<'a> {
+    input: &'a str,
     spans: Vec<Span>,
     rebuilt: String,
+    stops: Stops,
 }
 
 #[derive(Clone, Copy)]
@@ -34,23 +38,66 @@ pub struct Field<'a> {
     pub is_quoted: bool,
 }
 
-impl Record {
+impl Record<'_> {
     pub fn len(&self) -> usize {
         self.spans.len()
     }
 
-    /// `input` is the text that this record was split from.
-    #[inline]
-    pub fn fields<'a>(&'a self, input: &'a str) -> impl Iterator<Item = Field<'a>> {
-        self.spans.iter().map(move |span| Field {
-            text: &(if span.is_rebuilt { &self.rebuilt } else { input })[span.start..span.end],
-            is_quoted: span.is_quoted,
-        })
+    #[inline(always)]
+    pub fn fields(&self) -> impl Iterator<Item = Field<'_>> {
+        self.spans.iter().map(
+            #[inline(always)]
+            |span| Field {
+                text: &(if span.is_rebuilt { &self.rebuilt } else { self.input })[span.start..span.end],
+                is_quoted: span.is_quoted,
+            },
+        )
     }
 
-    pub fn is_blank(&self, input: &str) -> bool {
-        self.fields(input)
+    #[inline(always)]
+    pub fn is_blank(&self) -> bool {
+        self.fields()
             .all(|field| field.text.trim_ascii_start().is_empty() && (!field.is_quoted || self.len() > 1))
+    }
+}
+
+/// Finds the bytes at which a bare field needs a closer look. Most fields are too short to repay a call to
+/// `memchr`, so 64 bytes are searched at once, for all the fields in them.
+struct Stops {
+    wanted: [u8; 3],
+    /// The bytes searched last, and a bit for each of them that is a stop.
+    window: Range<usize>,
+    found: u64,
+}
+
+impl Stops {
+    /// The first stop from `at` on, or the end.
+    #[inline(always)]
+    fn next(&mut self, bytes: &[u8], at: usize) -> usize {
+        match self.window.contains(&at).then(|| self.found >> (at - self.window.start)) {
+            Some(found @ 1..) => at + found.trailing_zeros() as usize,
+            _ => self.search(bytes, at),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, bytes: &[u8], at: usize) -> usize {
+        let [a, b, c] = self.wanted;
+        if let Some(window) = bytes[at..].first_chunk::<64>() {
+            let mut flags = [0; 64];
+            for (flag, byte) in flags.iter_mut().zip(window) {
+                *flag = u8::from((*byte == a) | (*byte == b) | (*byte == c));
+            }
+            // The multiplication gathers the low bit of each of eight bytes into the top byte.
+            let gather =
+                |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            self.found = flags.as_chunks().0.iter().rev().fold(0, |found, eight| found << 8 | gather(eight));
+            self.window = at..at + window.len();
+            if self.found != 0 {
+                return at + self.found.trailing_zeros() as usize;
+            }
+        }
+        memchr::memchr3(a, b, c, &bytes[at..]).map_or(bytes.len(), |length| at + length)
     }
 }
 
@@ -59,8 +106,6 @@ pub struct Splitter {
     pub dialect: Dialect,
     /// For files typed as `a, b, "c"`.
     pub skips_spaces: bool,
-    /// The bytes at which a bare field needs a closer look.
-    stops: [bool; 256],
 }
 
 impl Splitter {
@@ -68,91 +113,77 @@ impl Splitter {
         let mut dialect = dialect.clone();
         // A quote that escapes itself is the doubling that every quoted field already allows.
         dialect.escape = dialect.escape.filter(|escape| Some(*escape) != dialect.enclose);
-        let mut stops = [false; 256];
-        for byte in [Some(dialect.field), Some(dialect.line), dialect.escape].into_iter().flatten() {
-            stops[usize::from(byte)] = true;
-        }
-        Self { dialect, skips_spaces: false, stops }
+        Self { dialect, skips_spaces: false }
+    }
+
+    /// An empty record, for [`Splitter::split`] to fill from this input.
+    pub fn record<'a>(&self, input: &'a str) -> Record<'a> {
+        let Dialect { field, line, escape, .. } = self.dialect;
+        let stops = Stops { wanted: [field, line, escape.unwrap_or(field)], window: 0..0, found: 0 };
+        Record { input, spans: Vec::new(), rebuilt: String::new(), stops }
     }
 
     /// Splits the record that begins at `start`, and gives the offset after it. `None` means that the
     /// record runs past the input, which cannot happen if the input `is_whole`.
     #[inline]
-    pub fn split(
-        &self,
-        input: &str,
-        start: usize,
-        is_whole: bool,
-        record: &mut Record,
-    ) -> Result<Option<usize>> {
-        let (bytes, mut at) = (input.as_bytes(), start);
+    pub fn split(&self, start: usize, is_whole: bool, record: &mut Record) -> Result<Option<usize>> {
+        let (bytes, mut at) = (record.input.as_bytes(), start);
+        let Dialect { field, line, enclose, escape, .. } = self.dialect;
+        let is_at = |at: usize, mark: Option<u8>| mark.is_some_and(|mark| bytes.get(at) == Some(&mark));
         record.spans.clear();
         record.rebuilt.clear();
-        loop {
-            while self.skips_spaces && bytes.get(at) == Some(&b' ') {
+        while record.spans.len() <= limits::COLUMNS {
+            while self.skips_spaces && is_at(at, Some(b' ')) {
                 at += 1;
             }
-            let is_quoted = self.dialect.enclose.is_some() && bytes.get(at).copied() == self.dialect.enclose;
-            let begin = at;
+            let (begin, is_quoted) = (at, is_at(at, enclose));
             if !is_quoted {
-                at += bytes[at..]
-                    .iter()
-                    .position(|byte| self.stops[usize::from(*byte)])
-                    .unwrap_or(bytes.len() - at);
+                at = record.stops.next(bytes, at);
             }
             if at - begin == LOB_START.len() && bytes[begin..at] == *LOB_START {
                 at = lob_reference_end(bytes, begin).unwrap_or(at);
             }
-            if is_quoted || (self.dialect.escape.is_some() && bytes.get(at).copied() == self.dialect.escape) {
-                match self.split_marked(input, begin, is_quoted, record) {
+            if is_quoted || is_at(at, escape) {
+                match self.split_marked(begin, is_quoted, record) {
                     Some(end) => at = end,
                     None if is_whole && is_quoted => bail!("a quote is opened and never closed"),
                     None if is_whole => bail!("the text ends in an escape character"),
                     None => return Ok(None),
                 }
             } else {
-                record.spans.push(Span {
-                    start: begin,
-                    end: self.before_return(bytes, begin, at),
-                    is_rebuilt: false,
-                    is_quoted,
-                });
+                let end = self.before_return(bytes, begin, at);
+                record.spans.push(Span { start: begin, end, is_rebuilt: false, is_quoted });
             }
             match bytes.get(at) {
                 None => return Ok(is_whole.then_some(at)),
-                Some(byte) if *byte == self.dialect.line => return Ok(Some(at + 1)),
-                Some(byte) if *byte == self.dialect.field => at += 1,
+                Some(byte) if *byte == line => return Ok(Some(at + 1)),
+                Some(byte) if *byte == field => at += 1,
                 Some(_) => bail!("there is text after a closing quote"),
             }
-            if record.spans.len() > crate::limits::COLUMNS {
-                bail!("a record has more than the limit of {} fields", crate::limits::COLUMNS);
-            }
         }
+        bail!("a record has more than the limit of {} fields", limits::COLUMNS)
     }
 
     /// Where a bare field ends, leaving out the carriage return of a CRLF.
     #[inline]
     fn before_return(&self, bytes: &[u8], start: usize, end: usize) -> usize {
-        let is_crlf = end > start
-            && bytes[end - 1] == b'\r'
+        let is_crlf = bytes.get(end) == Some(&b'\n')
             && self.dialect.line == b'\n'
-            && bytes.get(end) == Some(&b'\n');
+            && end > start
+            && bytes[end - 1] == b'\r';
         end - usize::from(is_crlf)
     }
 
     /// A field with quotes or escapes in it. Gives the offset after it, or `None` if the input ends first.
-    fn split_marked(&self, input: &str, begin: usize, is_quoted: bool, record: &mut Record) -> Option<usize> {
-        let (bytes, first) = (input.as_bytes(), record.rebuilt.len());
+    fn split_marked(&self, begin: usize, is_quoted: bool, record: &mut Record) -> Option<usize> {
+        let (input, bytes, first) = (record.input, record.input.as_bytes(), record.rebuilt.len());
         let quote = self.dialect.enclose.unwrap_or_default();
         let mut piece = begin + usize::from(is_quoted);
         let mut at = piece;
         loop {
             at += match is_quoted {
                 true => memchr::memchr2(quote, self.dialect.escape.unwrap_or(quote), &bytes[at..])?,
-                false => bytes[at..]
-                    .iter()
-                    .position(|byte| self.stops[usize::from(*byte)])
-                    .unwrap_or(bytes.len() - at),
+                false => record.stops.next(bytes, at) - at,
             };
             let is_escape = self.dialect.escape.is_some() && bytes.get(at).copied() == self.dialect.escape;
             let is_doubled_quote = is_quoted && bytes.get(at + 1) == Some(&quote);

@@ -2,14 +2,14 @@
 
 use std::fs::File;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray};
 use arrow::datatypes::SchemaRef;
 
-use super::{Dialect, read_records};
-use crate::column::{self, Cell, Column, Kind, Style, View, flatten};
+use super::Dialect;
+use super::delimited::Delimited;
+use crate::column::{self, Cell, Column, View, flatten};
 use crate::format::codec::Encoder;
-use crate::format::lob::Reference;
 use crate::format::{Format, WriteOptions, Writer};
 use crate::policy::Policy;
 use crate::words;
@@ -51,200 +51,90 @@ impl Lines {
 
     pub fn write_header(&self, out: &mut Vec<u8>) -> Result<()> {
         match self {
-            Self::Delimited(text) if text.options.has_header => {
-                self.write_row(text.columns.iter().map(|column| Cell::Text(&column.name)), out)
-            }
+            Self::Delimited(text) if text.options.has_header => self.write_row(
+                &text.columns.iter().map(|column| Cell::Text(&column.name)).collect::<Vec<_>>(),
+                out,
+            ),
             _ => Ok(()),
         }
     }
 
-    #[inline]
-    pub fn write_row<'a>(
-        &self,
-        cells: impl Iterator<Item = Cell<'a>> + Clone,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        match self {
-            Self::Delimited(text) => return text.write_row(cells, std::iter::repeat(false), out),
-            Self::Json(keys) => {
-                for (key, cell) in keys.iter().zip(cells) {
-                    out.extend_from_slice(key);
-                    cell.write_json(out);
-                }
-                out.extend_from_slice(if keys.is_empty() { b"{}\n" } else { b"}\n" });
-            }
+    pub fn write_row(&self, cells: &[Cell], out: &mut Vec<u8>) -> Result<()> {
+        for (index, cell) in cells.iter().enumerate() {
+            self.write_cell(index, *cell, false, out).with_context(|| self.locate(cells[0], index))?;
         }
+        self.end_row(out);
         Ok(())
     }
 
     pub fn write_batch(&self, batch: &RecordBatch, out: &mut Vec<u8>) -> Result<()> {
         let flat = flatten(batch)?;
         let views = View::all(&flat)?;
-        let cells = |row: usize| views.iter().map(move |view| view.get(row));
-        let Self::Delimited(text) = self else {
-            return (0..flat.num_rows()).try_for_each(|row| self.write_row(cells(row), out));
-        };
         // One pass over a whole column is far cheaper than one for each value.
-        let is_clean = |array: &ArrayRef| {
-            array.as_string_opt::<i32>().is_some_and(|strings| !text.has_special(text_bytes(strings)))
+        let is_clean = |array: &ArrayRef| match (self, array.as_string_opt()) {
+            (_, None) => false,
+            (Self::Delimited(text), Some(strings)) => !text.has_special(text_bytes(strings)),
+            (Self::Json(_), Some(strings)) => !needs_json_escapes(text_bytes(strings)),
         };
         let are_clean: Vec<_> = flat.columns().iter().map(is_clean).collect();
-        (0..flat.num_rows()).try_for_each(|row| text.write_row(cells(row), are_clean.iter().copied(), out))
+        for row in 0..flat.num_rows() {
+            for (index, (view, is_clean)) in views.iter().zip(&are_clean).enumerate() {
+                view.visit(
+                    row,
+                    #[inline(always)]
+                    |cell| self.write_cell(index, cell, *is_clean, out),
+                )
+                .with_context(|| self.locate(views[0].get(row), index))?;
+            }
+            self.end_row(out);
+        }
+        Ok(())
     }
+
+    /// `is_clean` says that text is known to need neither quotes nor escapes.
+    #[inline(always)]
+    fn write_cell(&self, index: usize, cell: Cell, is_clean: bool, out: &mut Vec<u8>) -> Result<()> {
+        match self {
+            Self::Delimited(text) => text.write_cell(index, cell, is_clean, out)?,
+            Self::Json(keys) => {
+                out.extend_from_slice(&keys[index]);
+                match cell {
+                    Cell::Text(text) if is_clean => [b"\"", text.as_bytes(), b"\""]
+                        .into_iter()
+                        .for_each(|part| out.extend_from_slice(part)),
+                    _ => cell.write_json(out),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn end_row(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Delimited(text) => out.push(text.options.dialect.line),
+            Self::Json(keys) if keys.is_empty() => out.extend_from_slice(b"{}\n"),
+            Self::Json(_) => out.extend_from_slice(b"}\n"),
+        }
+    }
+
+    /// Names a row by its first value. Only delimited text can refuse one.
+    #[cold]
+    fn locate(&self, first: Cell, column: usize) -> String {
+        let Self::Delimited(text) = self else { return String::new() };
+        let (key, value) = (&text.columns[0].name, words::one_line(&first.to_string(), 40));
+        format!("the row where {key} is {value}, column {}", text.columns[column].name)
+    }
+}
+
+/// Without an early exit, the compiler tests many bytes at once.
+fn needs_json_escapes(text: &[u8]) -> bool {
+    text.iter().fold(false, |found, byte| found | (*byte < b' ') | (*byte == b'"') | (*byte == b'\\'))
 }
 
 fn text_bytes(strings: &StringArray) -> &[u8] {
     let offsets = strings.value_offsets();
     &strings.value_data()[offsets[0] as usize..offsets[offsets.len() - 1] as usize]
-}
-
-pub struct Delimited {
-    columns: Vec<Column>,
-    options: TextOptions,
-    style: Style,
-    /// The bytes that stop a value from being written as it stands.
-    specials: [u8; 5],
-    /// Whether a number, date or truth value can be written without looking at it.
-    are_numbers_bare: bool,
-}
-
-impl Delimited {
-    fn new(columns: Vec<Column>, options: &TextOptions) -> Self {
-        let dialect = &options.dialect;
-        let specials = [Some(dialect.field), Some(dialect.line), dialect.enclose, dialect.escape, None]
-            .map(|byte| byte.unwrap_or(b'\r'));
-        let can_be_in_number = |byte: u8| byte.is_ascii_alphanumeric() || b" .:+-".contains(&byte);
-        let are_numbers_bare = !dialect.always_enclose
-            && !specials.into_iter().any(can_be_in_number)
-            && ["", "null", "\\N"].contains(&dialect.null_other.as_str());
-        let style = if dialect.is_csv { Style::Plain } else { Style::Java };
-        Self { columns, options: options.clone(), style, specials, are_numbers_bare }
-    }
-
-    /// `are_clean` says of each column whether it is known to hold no special byte.
-    #[inline(always)]
-    fn write_row<'a>(
-        &self,
-        cells: impl Iterator<Item = Cell<'a>> + Clone,
-        are_clean: impl Iterator<Item = bool>,
-        out: &mut Vec<u8>,
-    ) -> Result<()> {
-        let start = out.len();
-        for (index, (cell, is_clean)) in cells.clone().zip(are_clean).enumerate() {
-            if let Err(error) = self.write_cell(index, cell, is_clean, out) {
-                return Err(self.locate(error, cells.clone().next().unwrap_or(Cell::Null), index));
-            }
-            out.push(self.options.dialect.field);
-        }
-        out.truncate(start.max(out.len().saturating_sub(1)));
-        out.push(self.options.dialect.line);
-        Ok(())
-    }
-
-    #[cold]
-    fn locate(&self, error: anyhow::Error, first: Cell, column: usize) -> anyhow::Error {
-        error.context(format!(
-            "the row where {} is {}, column {}",
-            self.columns[0].name,
-            words::one_line(&first.to_string(), 40),
-            self.columns[column].name
-        ))
-    }
-
-    #[inline(always)]
-    fn write_cell(&self, index: usize, cell: Cell, is_clean: bool, out: &mut Vec<u8>) -> Result<()> {
-        let dialect = &self.options.dialect;
-        let is_bare = match cell {
-            Cell::Null if dialect.is_csv => {
-                out.extend_from_slice(dialect.null_marker(self.columns[index].kind).as_bytes());
-                return Ok(());
-            }
-            Cell::Text(text) => {
-                !dialect.always_enclose
-                    && !text.is_empty()
-                    && text != dialect.null_string
-                    && (is_clean || !self.has_special(text.as_bytes()))
-            }
-            Cell::Null | Cell::Json(_) | Cell::Bytes(_) => false,
-            _ => self.are_numbers_bare,
-        };
-        if is_bare {
-            cell.write(self.style, out);
-            return Ok(());
-        }
-        self.write_marked(self.columns[index].kind, cell, out)
-    }
-
-    #[inline]
-    fn has_special(&self, text: &[u8]) -> bool {
-        let [a, b, c, d, e] = self.specials;
-        memchr::memchr3(a, b, c, text).is_some() || memchr::memchr2(d, e, text).is_some()
-    }
-
-    /// Sqoop's order: double the escape; escape the encloser or, with none, the delimiters; then enclose.
-    #[inline(never)]
-    fn write_marked(&self, kind: Kind, cell: Cell, out: &mut Vec<u8>) -> Result<()> {
-        let dialect = &self.options.dialect;
-        let marker = dialect.null_marker(kind);
-        let spelt;
-        let text = match cell {
-            Cell::Null => marker,
-            Cell::Text(text) | Cell::Json(text) => text,
-            Cell::Bytes(bytes) if !dialect.is_csv && Reference::parse(bytes).is_some() => {
-                std::str::from_utf8(bytes)?
-            }
-            _ => {
-                spelt = cell.text(self.style);
-                &spelt
-            }
-        };
-        let (has_special, is_marker) =
-            (self.has_special(text.as_bytes()), cell != Cell::Null && text == marker);
-        let is_delimiter = |byte: u8| byte == dialect.field || byte == dialect.line;
-        let needs_quotes = if dialect.is_csv {
-            has_special || is_marker || text.is_empty()
-        } else {
-            text.bytes().any(is_delimiter)
-        };
-        let quote = dialect.enclose.filter(|_| dialect.always_enclose || needs_quotes);
-        let escape = if dialect.is_csv { dialect.enclose } else { dialect.escape };
-        let start = out.len();
-        out.extend(quote);
-        match escape.filter(|_| has_special) {
-            None => out.extend_from_slice(text.as_bytes()),
-            Some(escape) => text.bytes().for_each(|byte| {
-                for _ in 0..1 + usize::from(byte == escape && !dialect.is_csv) {
-                    if dialect.enclose.map_or(is_delimiter(byte), |enclose| byte == enclose) {
-                        out.push(escape);
-                    }
-                    out.push(byte);
-                }
-            }),
-        }
-        out.extend(quote);
-        if dialect.is_csv || !self.options.policy.is_safe() {
-            return Ok(());
-        }
-        if is_marker {
-            let (flag, other) = (
-                if kind == Kind::Text { "--null-string" } else { "--null-non-string" },
-                if marker == "\\N" { "NULL" } else { r"'\\N'" },
-            );
-            bail!(
-                "the value {} would read back as NULL. Choose a marker that the data does not hold, as in {flag} {other}",
-                words::excerpt(text)
-            );
-        }
-        let written =
-            || String::from_utf8_lossy(&out[start..]).into_owned() + &char::from(dialect.line).to_string();
-        if has_special && read_records(&written(), dialect).ok().is_none_or(|records| records != [[text]]) {
-            bail!(
-                "the value {} would not read back as itself with these delimiters. Add --enclosed-by '\"' --escaped-by '\\\\', or use --as-avrodatafile",
-                words::excerpt(text)
-            );
-        }
-        Ok(())
-    }
 }
 
 pub struct TextWriter {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
 use super::Exported;
-use crate::column::{Cell, Column, Style, View};
+use crate::column::{Cell, Column, View};
 use crate::db::{Database, Engine};
 use crate::log::Log;
 use crate::{limits, words};
@@ -47,7 +47,11 @@ impl<'a> Loader<'a> {
         let mut batches =
             batches.inspect(|batch| progress.inc(batch.as_ref().map_or(0, |batch| batch.num_rows() as u64)));
         match &self.mode {
-            Mode::Copy => self.copy(db, &mut batches),
+            Mode::Copy => {
+                self.done.rows += db.copy_in(self.table, self.columns, &mut batches)?;
+                self.done.statements += 1;
+                Ok(())
+            }
             Mode::Insert { rows_per_statement } => {
                 self.insert(db, (*rows_per_statement).min(MOST_VALUES / self.columns.len()), &mut batches)
             }
@@ -175,45 +179,4 @@ impl<'a> Loader<'a> {
         }
         Ok(())
     }
-
-    fn copy(
-        &mut self,
-        db: &mut dyn Database,
-        batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
-    ) -> Result<()> {
-        let statement = format!("COPY {} ({}) FROM STDIN", self.table, self.engine.quote_all(self.columns));
-        let spell = |batch: Result<RecordBatch>| {
-            let (batch, mut text) = (batch?, Vec::new());
-            let views = View::all(&batch)?;
-            (0..batch.num_rows())
-                .for_each(|row| write_copy_row(views.iter().map(|view| view.get(row)), &mut text));
-            Ok(text)
-        };
-        self.done.rows += db.copy_in(&statement, &mut batches.map(spell))?;
-        self.done.statements += 1;
-        Ok(())
-    }
-}
-
-/// `COPY`'s text form, which the server parses faster than CSV: tabs, `\N`, and backslash escapes.
-fn write_copy_row<'a>(cells: impl Iterator<Item = Cell<'a>>, out: &mut Vec<u8>) {
-    for cell in cells {
-        match cell {
-            Cell::Null => out.extend_from_slice(b"\\N"),
-            Cell::Text(text) if text.bytes().any(|byte| byte == b'\\' || byte < b' ') => {
-                out.extend(
-                    text.replace('\\', "\\\\")
-                        .replace('\t', "\\t")
-                        .replace('\n', "\\n")
-                        .replace('\r', "\\r")
-                        .bytes(),
-                );
-            }
-            Cell::Bytes(_) => out.extend(format!("\\\\x{cell}").bytes()),
-            _ => cell.write(Style::Plain, out),
-        }
-        out.push(b'\t');
-    }
-    out.pop();
-    out.push(b'\n');
 }

@@ -19,7 +19,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use rusqlite::Connection;
 
 use super::Table;
-use crate::column::{Cell, Kind, parse};
+use crate::column::{Cell, Kind, Style, parse};
 use crate::db::{Engine, sample, sqlite_cell};
 use crate::format::text::CsvOptions;
 use crate::format::{Dataset, Meter, ReadOptions};
@@ -125,6 +125,8 @@ fn open_tables(context: &Context, request: &Request) -> Result<Vec<Files>> {
 fn query(context: &Context, request: &Request, tables: &[Files], sink: &mut dyn RowSink) -> Result<Meter> {
     let (db, sqlite) = (Connection::open_in_memory()?, Engine::Sqlite);
     db.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
+    // Helper threads for the sorts behind GROUP BY and ORDER BY.
+    db.execute_batch(&format!("PRAGMA threads = {}", crate::sync::cores()))?;
     decimal::register(&db, &request.query)?;
     let needs_row_ids = ["or", "right", "full"].iter().any(|word| has_word(&request.query, word));
     let shared =
@@ -183,7 +185,8 @@ fn query(context: &Context, request: &Request, tables: &[Files], sink: &mut dyn 
             declared[index].as_str(),
         ) {
             (cell @ (Cell::Int(_) | Cell::Double(_)), Some(scale), _) => {
-                parse::decimal(&cell.to_string(), scale).map_or(cell, |digits| Cell::Decimal(digits, scale))
+                parse::decimal(&cell.text(Style::Plain), scale)
+                    .map_or(cell, |digits| Cell::Decimal(digits, scale))
             }
             (Cell::Int(truth @ 0..=1), _, "BOOLEAN") => Cell::Bool(truth == 1),
             (Cell::Text(digits), _, table::LONG_DECIMAL) => Cell::Number(digits),

@@ -62,7 +62,7 @@ impl RowSink for LineSink<'_> {
     }
 
     fn row(&mut self, cells: &[Cell]) -> Result<()> {
-        self.lines.write_row(cells.iter().copied(), &mut self.buffer)?;
+        self.lines.write_row(cells, &mut self.buffer)?;
         if self.buffer.len() >= 1 << 16 { self.flush() } else { Ok(()) }
     }
 

@@ -1,24 +1,25 @@
 //! `sqoop merge` and `--merge-key`: newer rows replace older ones with the same key.
 //!
-//! As in Sqoop, the result is one `part-r-00000`, sorted by the key as text. The sort runs in a scratch SQLite
+//! As in Sqoop, the result is one `part-r-00000`, sorted by the key as text. The sort spills to a scratch
 //! file, so memory stays flat. Sqoop needs the import's generated class to parse the files; we have their
 //! layout in the metastore.
 
-use std::path::Path;
+mod latest;
+mod sort;
 
-use anyhow::{Context as _, Result, bail, ensure};
-use arrow::row::{RowConverter, SortField};
+use anyhow::{Result, bail, ensure};
 
 use super::args::Args;
 use super::delimiters;
 use super::import::part::Output;
-use crate::column::{self, Builder, Cell, Column, Kind, Style, View, flatten, schema_of};
+use crate::column::{Column, Kind};
+use crate::disk;
 use crate::format::avro::AvroForm;
 use crate::format::text::{Dialect, read_records};
-use crate::format::{Dataset, Format, Layout, ReadOptions, Scan};
+use crate::format::{Dataset, Format, Layout, ReadOptions};
 use crate::home::{Context, Metastore, Place, Side, Staging};
 use crate::policy::Policy;
-use crate::{disk, limits, words};
+use latest::merge;
 
 pub fn run(context: &Context, args: &Args) -> Result<()> {
     let [new, old] = ["new-data", "onto"].map(|flag| context.home.existing(args.required(flag)?, Side::Hdfs));
@@ -41,7 +42,7 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     output.options.avro = AvroForm::Native;
     output.options.text.dialect =
         first.layout.as_ref().map_or_else(Dialect::default, |layout| layout.dialect.clone());
-    let rows = merge(context, [&old, &new], key, &staging.scratch("sort.db"), &output)?;
+    let rows = merge(context, [&old, &new], key, &staging.scratch("runs"), &output)?;
     let changes = output.record_layout(&target)?;
     staging.replace(changes)?;
     context.log.info(format_args!("Merged {rows} records into {target}"));
@@ -67,7 +68,7 @@ pub fn into_staging(
         context,
         [&open(context, args, target, Some(&layout))?, &new],
         key,
-        &staging.scratch("sort.db"),
+        &staging.scratch("runs"),
         output,
     )
     .map(drop)
@@ -117,83 +118,4 @@ fn text_layout(context: &Context, args: &Args, places: &[&Place]) -> Result<Opti
         columns: (1..=width).map(|number| Column::new(&format!("column_{number}"), Kind::Text)).collect(),
         dialect,
     }))
-}
-
-/// `sides` are the old rows and then the new. Gives the number of rows written.
-fn merge(
-    context: &Context,
-    sides: [&Dataset; 2],
-    key: &str,
-    scratch: &Path,
-    output: &Output,
-) -> Result<usize> {
-    let (schema, key) = (schema_of(&output.columns), column::find(&output.columns, key, "--merge-key")?);
-    let converter = RowConverter::new(
-        schema.fields().iter().map(|field| SortField::new(field.data_type().clone())).collect(),
-    )?;
-    let db = rusqlite::Connection::open(scratch)?;
-    db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000; BEGIN; CREATE TABLE rows (key TEXT, side INT, row BLOB)")?;
-    let mut insert = db.prepare("INSERT INTO rows VALUES (?, ?, ?)")?;
-    for (side, dataset) in sides.into_iter().enumerate() {
-        let names = column::names(&dataset.schema);
-        if let Some(extra) = names.iter().find(|name| column::position(&output.columns, name).is_none()) {
-            bail!("the older files have a column {extra} that the newer lack, and merging would lose it");
-        }
-        for batch in dataset.read(&Scan::default())? {
-            let batch = flatten(&batch?)?;
-            let conform = |column: &Column| match column::position(&names, &column.name) {
-                Some(index) if *batch.column(index).data_type() == column.kind.data_type() => {
-                    Ok(batch.column(index).clone())
-                }
-                Some(index) => Builder::convert(&View::column(&batch, index)?, batch.num_rows(), column.kind)
-                    .with_context(|| format!("column {}", column.name)),
-                None => Ok(arrow::array::new_null_array(&column.kind.data_type(), batch.num_rows())),
-            };
-            let arrays = output.columns.iter().map(conform).collect::<Result<Vec<_>>>()?;
-            let keys = View::new(output.columns[key].kind, &arrays[key]);
-            for (index, row) in converter.convert_columns(&arrays)?.iter().enumerate() {
-                ensure!(
-                    keys.get(index) != Cell::Null,
-                    "Cannot join values on null key: a row has no {}",
-                    output.columns[key].name
-                );
-                insert.execute((keys.get(index).text(Style::Java), side as i64, row.data()))?;
-            }
-        }
-    }
-    // SQLite takes the bare column from the row that holds the maximum: the last one read.
-    let mut latest = db.prepare(
-        "SELECT row, MAX(rowid), COUNT(*) - COUNT(DISTINCT side) FROM rows GROUP BY key ORDER BY key",
-    )?;
-    let (mut found, mut part, parser) = (latest.query([])?, output.part('r', 0)?, converter.parser());
-    let (mut pending, mut bytes, mut written, mut collapsed) = (converter.empty_rows(0, 0), 0, 0, 0);
-    loop {
-        let row = found.next()?;
-        if let Some(row) = row {
-            let encoded = row.get_ref(0)?.as_blob()?;
-            pending.push(parser.parse(encoded));
-            (bytes, written, collapsed) =
-                (bytes + encoded.len(), written + 1, collapsed + row.get::<_, i64>(2)?);
-        }
-        if row.is_none() || bytes >= limits::BATCH_BYTES {
-            part.write(&arrow::array::RecordBatch::try_new(
-                schema.clone(),
-                converter.convert_rows(&pending)?,
-            )?)?;
-            pending.clear();
-            bytes = 0;
-        }
-        if row.is_none() {
-            break;
-        }
-    }
-    if collapsed > 0 {
-        context.log.warn(format_args!(
-            "{} shared a key with a later row of the same folder, and gave way to it",
-            words::count(collapsed, "row")
-        ));
-    }
-    part.finish()?;
-    output.mark_success()?;
-    Ok(written)
 }

@@ -1,35 +1,29 @@
-//! PostgreSQL. A scan is a binary `COPY`, the cheapest way for the server to send rows:
-//!
-//! ```text
-//! header   11 bytes of signature, i32 flags, i32 length of an extension (none)
-//! row      i16 fields, and for each an i32 length (-1 for NULL) and the value in network order
-//! end      i16 -1
-//! ```
+//! PostgreSQL. Rows travel by `COPY`, in its binary form where they can.
 //!
 //! The blocking `postgres` crate enters its runtime once for every row, which was a third of the client's time. So
 //! we use the client beneath it, and block once for each statement.
 //!
 //! Sqoop refuses types that JDBC has no class for (uuid, json, arrays). We import their text.
 
+mod binary;
+mod bundle;
+mod connect;
+
 use std::collections::HashMap;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use arrow::array::RecordBatch;
 use bytes::Bytes;
 use futures_util::{SinkExt, TryStreamExt};
-use tokio_postgres::config::SslMode;
 use tokio_postgres::types::{Format, IsNull, ToSql, Type};
 use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 
 use super::address::Server;
-use super::tls::Mode;
 use super::{BatchSink, Collector, Database, Engine, RowSink, numbered_columns};
-use crate::column::{Builder, Cell, Column, Kind, MICROS_A_DAY, Style, jdbc, parse};
+use crate::column::{Cell, Column, Kind, Style, View, jdbc};
 use crate::words;
 
-/// PostgreSQL counts from 2000-01-01.
-const EPOCH_DAYS: i32 = 10_957;
-const COPY_HEADER_BYTES: usize = 19;
+const FAILED: &str = "the connection to PostgreSQL failed";
 
 pub struct Postgres {
     client: Client,
@@ -43,40 +37,14 @@ fn plain(error: tokio_postgres::Error) -> anyhow::Error {
             "PostgreSQL: {}",
             words::join([Some(db.message()), db.detail(), db.where_()].into_iter().flatten(), "; ")
         ),
-        None => anyhow::Error::from(error).context("the connection to PostgreSQL failed"),
+        None => anyhow::Error::from(error).context(FAILED),
     }
 }
 
 impl Postgres {
     pub fn connect(server: &Server) -> Result<Self> {
-        let mut config = tokio_postgres::Config::new();
-        config
-            .host(&server.host)
-            .port(server.port)
-            .application_name("ingestlab")
-            .connect_timeout(Duration::from_secs(10));
-        config.ssl_mode(match server.tls.mode {
-            Mode::Off => SslMode::Disable,
-            Mode::Prefer => SslMode::Prefer,
-            _ => SslMode::Require,
-        });
-        server.user.iter().for_each(|user| _ = config.user(user));
-        server.password.iter().for_each(|password| _ = config.password(password));
-        config.dbname(server.database.as_deref().unwrap_or("postgres"));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (client, connection) = runtime
-            .block_on(
-                config.connect(tokio_postgres_rustls::MakeRustlsConnect::new(server.tls.client_config()?)),
-            )
-            .map_err(|error| {
-                match std::error::Error::source(&error)
-                    .filter(|_| error.to_string().starts_with("error connecting"))
-                {
-                    Some(cause) => server.unreachable(cause),
-                    None => plain(error),
-                }
-            })?;
-        runtime.spawn(connection);
+        let client = runtime.block_on(connect::connect(server))?;
         let db = Self { client, runtime, prepared: HashMap::new() };
         let mut settings = "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET standard_conforming_strings = on; SET extra_float_digits = 3".to_string();
         if let Some(schemas) = server.parameters.get("currentschema") {
@@ -89,6 +57,15 @@ impl Postgres {
 
     fn wait<T>(&self, reply: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
         self.runtime.block_on(reply).map_err(plain)
+    }
+
+    fn each_copied_row(&self, statement: &str, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<u64> {
+        let bundles = self.wait(self.client.copy_out(statement))?.map_err(plain);
+        self.runtime.block_on(bundles.try_fold(0, |before, bundle| {
+            std::future::ready(
+                bundle::rows(&bundle).try_fold(before, |rows, row| sink(row).map(|()| rows + 1)),
+            )
+        }))
     }
 }
 
@@ -118,74 +95,6 @@ fn column(described: &tokio_postgres::Column) -> Column {
         _ => -1,
     };
     Column { name: described.name().to_string(), kind, jdbc: code, size: size.try_into().ok() }
-}
-
-#[inline]
-fn push_row(row: &[u8], collector: &mut Collector) -> Result<()> {
-    const PARTIAL: &str = "the server sent part of a row";
-    let mut rest = row.get(2..).context(PARTIAL)?;
-    collector.row(|_, builder| {
-        let length;
-        (length, rest) = rest.split_first_chunk().context(PARTIAL)?;
-        let Ok(length) = usize::try_from(i32::from_be_bytes(*length)) else {
-            return builder.push(Cell::Null);
-        };
-        push_value(rest.split_off(..length).context(PARTIAL)?, builder)
-    })
-}
-
-#[inline(always)]
-fn push_value(bytes: &[u8], builder: &mut Builder) -> Result<()> {
-    const INFINITE: &str = "'infinity' is not a point in time";
-    let long = || bytes.try_into().map(i64::from_be_bytes);
-    let int = || bytes.try_into().map(i32::from_be_bytes);
-    match builder.kind() {
-        Kind::Number | Kind::Text | Kind::Json | Kind::Bytes => builder.push_bytes(bytes),
-        Kind::Bool => builder.push(Cell::Bool(bytes == [1])),
-        Kind::Int | Kind::Long => builder.push(Cell::Int(match bytes.len() {
-            2 => i16::from_be_bytes([bytes[0], bytes[1]]).into(),
-            4 => int()?.into(),
-            _ => long()?,
-        })),
-        Kind::Float => builder.push(Cell::Float(f32::from_bits(int()? as u32))),
-        Kind::Double => builder.push(Cell::Double(f64::from_bits(long()? as u64))),
-        Kind::Decimal(_, scale) => {
-            builder.push(Cell::Decimal(numeric(bytes, scale).context("a decimal is NaN or infinite")?, scale))
-        }
-        Kind::Date => builder.push(Cell::Date(
-            Some(int()?)
-                .filter(|days| *days != i32::MIN)
-                .and_then(|days| days.checked_add(EPOCH_DAYS))
-                .context(INFINITE)?,
-        )),
-        Kind::Time => builder.push(Cell::Time(
-            Some(long()?)
-                .filter(|micros| *micros < MICROS_A_DAY)
-                .context("'24:00:00' is not a time of day")?,
-        )),
-        Kind::Timestamp => {
-            let micros = Some(long()?)
-                .filter(|micros| *micros != i64::MIN)
-                .and_then(|micros| micros.checked_add(i64::from(EPOCH_DAYS) * MICROS_A_DAY));
-            builder.push(Cell::Timestamp(micros.context(INFINITE)?))
-        }
-    }
-}
-
-/// i16 count, i16 weight, u16 sign, u16 scale, then digits in base 10,000, the first times 10,000^weight.
-fn numeric(bytes: &[u8], scale: i8) -> Option<i128> {
-    let mut words = bytes.chunks_exact(2).map(|pair| i16::from_be_bytes([pair[0], pair[1]]));
-    let (_, weight, sign, _) = (words.next()?, words.next()?, words.next()?, words.next()?);
-    let mut total = 0i128;
-    for (index, digit) in words.enumerate() {
-        let places = i8::try_from(4 * (index as i32 - i32::from(weight))).ok()?;
-        total = total.checked_add(parse::rescale(digit.into(), places, scale)?)?;
-    }
-    match sign {
-        0 => Some(total),
-        0x4000 => Some(-total),
-        _ => None,
-    }
 }
 
 /// A value sent as text, which the server parses as whatever type its column has.
@@ -233,14 +142,13 @@ impl Database for Postgres {
         let copy = format!(
             "COPY (SELECT {selected} FROM ({query}\n) AS scanned({names})) TO STDOUT (FORMAT binary)"
         );
-        let (mut collector, mut header_bytes) = (Collector::new(columns, sink), COPY_HEADER_BYTES);
-        // The server sends each row as one message, the first with the header before it.
-        self.copy_out(&copy, &mut |message| match message
-            .get(std::mem::take(&mut header_bytes)..)
-            .unwrap_or_default()
-        {
-            [] | [0xff, 0xff] => Ok(()),
-            row => push_row(row, &mut collector),
+        let (mut collector, mut header_bytes) = (Collector::new(columns, sink), binary::HEADER.len());
+        // The first row has the header before it.
+        self.each_copied_row(&copy, |row| {
+            match row.get(std::mem::take(&mut header_bytes)..).unwrap_or_default() {
+                [] | binary::END => Ok(()),
+                row => binary::push_row(row, &mut collector),
+            }
         })?;
         collector.flush()
     }
@@ -273,20 +181,66 @@ impl Database for Postgres {
     }
 
     fn copy_out(&mut self, statement: &str, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<u64> {
-        let messages = self.wait(self.client.copy_out(statement))?.map_err(plain);
-        self.runtime.block_on(
-            messages.try_fold(0, |rows, message| std::future::ready(sink(&message).map(|()| rows + 1))),
-        )
+        self.each_copied_row(statement, sink)
     }
 
-    fn copy_in(&mut self, statement: &str, chunks: &mut dyn Iterator<Item = Result<Vec<u8>>>) -> Result<u64> {
-        let mut stream = std::pin::pin!(self.wait(self.client.copy_in::<_, Bytes>(statement))?);
-        for chunk in chunks {
+    fn copy_in(
+        &mut self,
+        table: &str,
+        columns: &[Column],
+        batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
+    ) -> Result<u64> {
+        let is_binary = columns.iter().all(binary::can_write);
+        let (form, header, end) =
+            if is_binary { ("binary", binary::HEADER, binary::END) } else { ("text", &[][..], &[][..]) };
+        let statement =
+            format!("COPY {table} ({}) FROM STDIN (FORMAT {form})", Engine::Postgres.quote_all(columns));
+        let mut rows = 0u64;
+        let encode = |batch: Result<RecordBatch>| {
+            let batch = batch?;
+            let (views, mut out) =
+                (View::all(&batch)?, Vec::with_capacity(2 * batch.get_array_memory_size()));
+            for row in 0..batch.num_rows() {
+                rows += 1;
+                if is_binary {
+                    binary::write_row(columns, &views, row, &mut out)
+                        .with_context(|| format!("row {rows}"))?
+                } else {
+                    write_text_row(views.iter().map(|view| view.get(row)), &mut out)
+                }
+            }
+            anyhow::Ok(Bytes::from(out))
+        };
+        let mut stream = std::pin::pin!(self.wait(self.client.copy_in::<_, Bytes>(&statement))?);
+        for chunk in [Ok(header.into())].into_iter().chain(batches.map(encode)).chain([Ok(end.into())]) {
             // The server stops listening once it has rejected a row, and only finishing tells us why.
-            if let Err(error) = self.wait(stream.send(chunk?.into())) {
+            if let Err(error) = self.wait(stream.send(chunk?)) {
                 return Err(self.wait(stream.finish()).err().unwrap_or(error));
             }
         }
         self.wait(stream.finish())
     }
+}
+
+/// `COPY`'s text form, which the server parses faster than CSV: tabs, `\N`, and backslash escapes.
+fn write_text_row<'a>(cells: impl Iterator<Item = Cell<'a>>, out: &mut Vec<u8>) {
+    for cell in cells {
+        match cell {
+            Cell::Null => out.extend_from_slice(b"\\N"),
+            Cell::Text(text) if text.bytes().any(|byte| byte == b'\\' || byte < b' ') => {
+                out.extend(
+                    text.replace('\\', "\\\\")
+                        .replace('\t', "\\t")
+                        .replace('\n', "\\n")
+                        .replace('\r', "\\r")
+                        .bytes(),
+                );
+            }
+            Cell::Bytes(_) => out.extend(format!("\\\\x{cell}").bytes()),
+            _ => cell.write(Style::Plain, out),
+        }
+        out.push(b'\t');
+    }
+    out.pop();
+    out.push(b'\n');
 }

@@ -1,0 +1,121 @@
+//! JSON Lines: one object a line. Writing is in `text`, which it shares with CSV.
+
+mod shape;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use arrow::array::RecordBatch;
+use arrow::datatypes::{DataType, Schema, SchemaRef};
+use encoding_rs::Encoding;
+use shape::Shape;
+
+use super::text::{Chunk, decoded, line_chunks};
+use super::{Anatomy, Batches, Codec, Meter, ReadOptions, Scan, Source, guarded};
+use crate::{disk, limits, sync};
+
+const CELLS_AT_ONCE: usize = 1 << 17;
+
+pub fn is_json(path: &Path) -> Result<bool> {
+    let mut head = Vec::new();
+    decoded(path, None, &Meter::default())?.take(256).read_to_end(&mut head)?;
+    let is_named = disk::name(path).to_lowercase().contains(".json");
+    match head.trim_ascii_start() {
+        [b'[', ..] if is_named => bail!("it is one JSON array. Save it as JSON Lines, one object a line"),
+        [b'{', rest @ ..] => Ok(is_named || rest.trim_ascii_start().starts_with(b"\"")),
+        _ => Ok(is_named),
+    }
+}
+
+pub struct JsonFile {
+    path: PathBuf,
+    encoding: Option<&'static Encoding>,
+    schema: SchemaRef,
+}
+
+impl JsonFile {
+    /// A wrong guess would round or drop values without an error, so only `--limit` shortens the survey.
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        let (encoding, mut shape) = (options.csv.encoding, Shape::object());
+        let survey_alone = |chunk: Chunk| {
+            let mut shape = Shape::object();
+            Ok((survey(&chunk, &mut shape).map(|rows| (shape, rows)), chunk))
+        };
+        let mut left = options.row_limit.unwrap_or(usize::MAX);
+        for surveyed in sync::map_stream(line_chunks(path, encoding, &Meter::default())?, survey_alone) {
+            let (found, chunk) = surveyed?;
+            let rows = match found.ok().and_then(|(found, rows)| Some((shape.clone().merged(found)?, rows))) {
+                Some((merged, rows)) => {
+                    shape = merged;
+                    rows
+                }
+                // Going over it again, after all that came before, finds the line at fault.
+                None => survey(&chunk, &mut shape)?,
+            };
+            left = left.saturating_sub(rows);
+            if left == 0 {
+                break;
+            }
+        }
+        let DataType::Struct(fields) = shape.field("").data_type().clone() else {
+            bail!("its lines are not objects")
+        };
+        Ok(Self { path: path.to_path_buf(), encoding, schema: Arc::new(Schema::new(fields)) })
+    }
+}
+
+/// Gives the rows seen.
+fn survey(chunk: &Chunk, shape: &mut Shape) -> Result<usize> {
+    let lines = (chunk.first_line..).zip(chunk.text.lines().map(str::trim));
+    let see = |(number, line): (usize, &str)| {
+        let is_whole = line.starts_with('{') && line.ends_with('}');
+        ensure!(is_whole, "line {number}: JSON Lines has one whole object on each line");
+        shape.see(line, 0).with_context(|| format!("line {number}")).map(|()| 1)
+    };
+    lines.filter(|(_, line)| !line.is_empty()).map(see).sum()
+}
+
+fn in_pieces(text: &str, lines: usize) -> impl Iterator<Item = String> {
+    let (mut start, ends) = (0, memchr::memchr_iter(b'\n', text.as_bytes()).skip(lines - 1).step_by(lines));
+    ends.chain([text.len()]).map(move |end| text[std::mem::replace(&mut start, end)..end].to_string())
+}
+
+/// Decodes whole JSON objects that follow one another, of which there are at most `most_rows`.
+pub fn decode(schema: &SchemaRef, objects: &[u8], most_rows: usize) -> Result<RecordBatch> {
+    guarded(|| {
+        let reader = arrow::json::ReaderBuilder::new(schema.clone()).with_coerce_primitive(true);
+        let mut decoder = reader.with_batch_size(most_rows).build_decoder()?;
+        let rest = &objects[decoder.decode(objects)?..];
+        ensure!(rest.trim_ascii().is_empty(), "a record holds more than one JSON object");
+        Ok(decoder.flush()?.unwrap_or_else(|| RecordBatch::new_empty(schema.clone())))
+    })
+}
+
+impl Source for JsonFile {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn read(&self, scan: &Scan) -> Result<Batches> {
+        let (schema, chunks) = (self.schema.clone(), line_chunks(&self.path, self.encoding, &scan.meter)?);
+        // The decoder makes room for every column of every row, and sparse lines are far shorter than that.
+        let most_rows = (CELLS_AT_ONCE / schema.flattened_fields().len().max(1)).clamp(1, limits::BATCH_ROWS);
+        let pieces = chunks.flat_map(move |chunk| match chunk {
+            Ok(chunk) => in_pieces(&chunk.text, most_rows).map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        Ok(Box::new(sync::map_stream(pieces, move |piece| decode(&schema, piece.as_bytes(), most_rows))))
+    }
+
+    fn anatomy(&self) -> Result<Anatomy> {
+        let mut anatomy = Anatomy {
+            rows: self.count_rows()?,
+            codec: Codec::of_file(&self.path)?.name(),
+            ..Anatomy::default()
+        };
+        anatomy.add(0, "rows", 0..disk::size(&self.path)?, "every row repeats the column names");
+        Ok(anatomy)
+    }
+}
