@@ -10,8 +10,8 @@ use arrow::array::{
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{Date32Type, Time64MicrosecondType, TimestampMicrosecondType};
 
-use super::parse::{self, Plain, short_decimal};
-use super::{Cell, Kind, MICROS_A_DAY, Style, View};
+use super::plain::{Plain, short_decimal};
+use super::{Cell, Kind, MICROS_A_DAY, Style, View, parse};
 use crate::{limits, words};
 
 pub struct Builder {

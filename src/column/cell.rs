@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::parse::short_decimal;
+use super::plain::short_decimal;
 use super::{MICROS_A_DAY, spell};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

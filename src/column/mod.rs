@@ -9,6 +9,7 @@ mod builder;
 mod cell;
 mod flatten;
 pub mod parse;
+mod plain;
 mod spell;
 mod sum;
 mod view;

@@ -6,7 +6,7 @@ use std::io::Write;
 use chrono::{Datelike, NaiveDate};
 
 use super::Style;
-use super::parse::{POWERS_OF_TEN, short_decimal};
+use super::plain::{POWERS_OF_TEN, short_decimal};
 
 #[inline(always)]
 pub fn double(value: f64, style: Style, out: &mut Vec<u8>) {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 use bigdecimal::BigDecimal;
 
-use super::parse::short_decimal;
+use super::plain::short_decimal;
 use super::{Cell, Kind, View, flatten};
 
 /// Everyday numbers are added as millionths; only the rest pay for big arithmetic.

@@ -11,7 +11,7 @@ use super::tls::Tls;
 use super::{Database, Engine, mysql, postgres, sample, sqlite};
 use crate::home::{Context, Side};
 use crate::log::Log;
-use crate::words;
+use crate::{sync, words};
 
 /// Nothing answers at a server's address.
 #[derive(Debug)]
@@ -151,7 +151,9 @@ impl Address {
         table: Option<&str>,
         log: Log,
     ) -> Result<Vec<Box<dyn Database>>> {
-        let mut all = (0..connections).map(|_| self.connect()).collect::<Result<Vec<_>>>()?;
+        // The first goes alone, so that a wrong password counts as one failed login.
+        let mut all = vec![self.connect()?];
+        all.extend(sync::run_pool(&mut vec![(); connections - 1], 1..connections, |(), _| self.connect())?);
         let begin = |all: &mut [Box<dyn Database>], statement: &str| {
             all.iter_mut().try_for_each(|db| db.execute(statement).map(drop))
         };

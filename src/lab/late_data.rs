@@ -102,10 +102,18 @@ impl Experiment for Options {
         );
         let missing_at =
             |hour: u32| sales.iter().filter(|[arrived, ..]| *arrived >= DAY + hour * 3600).count() as u64;
-        bench.chart(
-            Chart::lines("late-sales", "Sales still on their way", "sales", "hours after midnight", 0..=24)
+        if !late.is_empty() {
+            bench.chart(
+                Chart::lines(
+                    "late-sales",
+                    "Sales still on their way",
+                    "sales",
+                    "hours after midnight",
+                    0..=24,
+                )
                 .with("missing", (0..=24).map(missing_at)),
-        );
+            );
+        }
 
         let waits = format!(
             "SELECT (SELECT arrived - made FROM t ORDER BY 1 LIMIT 1 OFFSET {0}), (SELECT {DAY} - made FROM t ORDER BY 1 LIMIT 1 OFFSET {0})",

@@ -134,13 +134,24 @@ impl Lab {
         let raw = |matches: &ArgMatches, id: &str| {
             matches.get_raw(id).map(|values| values.map(std::ffi::OsStr::to_os_string).collect::<Vec<_>>())
         };
-        let is_default = command
-            .get_arguments()
-            .all(|option| raw(options, option.get_id().as_str()) == raw(&defaults, option.get_id().as_str()));
+        let were_chosen = |other: &ArgMatches| {
+            let mut ids = command.get_arguments().map(|option| option.get_id().as_str());
+            ids.all(|id| raw(options, id) == raw(other, id))
+        };
+        let repeats_this_run = |next: &str| {
+            next.strip_prefix("ingestlab lab ")
+                .and_then(shlex::split)
+                .filter(|words| words.first() == Some(&self.number.to_string()))
+                .and_then(|words| command.clone().try_get_matches_from(words).ok())
+                .is_some_and(|suggested| were_chosen(&suggested))
+        };
         let run = || {
             let mut bench = Bench::new(context, self)?;
             (self.run)(options, &mut bench)?;
-            bench.report(is_default.then(Expectations::load).transpose()?, is_timed)
+            let mut report =
+                bench.report(were_chosen(&defaults).then(Expectations::load).transpose()?, is_timed)?;
+            report.next.retain(|next| !repeats_this_run(next));
+            anyhow::Ok(report)
         };
         run().with_context(|| format!("lab {}", self.number))
     }

@@ -63,6 +63,11 @@ def postgres_table(table: Table, source: Source, name: str) -> None:
     compare(db, table, f"target.{name}")
 
 
+def sqlite_table(table: Table, name: str, folder: Path) -> None:
+    db = duck.connect("sqlite_scanner")
+    compare(db, table, f"sqlite_scan({literal(folder / 'out.db')}, {literal(name)})")
+
+
 def lines(log: Path, folder: Path) -> None:
     def digest(paths: list[Path]) -> bytes:
         total = hashlib.sha256()

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import batch
 import data
+import neighbours
 import streaming
 import table
 from databases import Servers
@@ -35,6 +36,7 @@ TABLE_WORKS: dict[str, Callable[[data.Table, Servers], Race]] = {
     "convert-csv": partial(batch.convert, "csv"),
     "convert-avro": partial(batch.convert, "avro"),
     "cat-csv": batch.cat,
+    **neighbours.WORKS,
 }
 LOG_WORKS = {f"flume-{channel}": partial(streaming.tail, channel) for channel in ("memory", "file")}
 LAB_WORKS = {"lab-13": labs.compression, "lab-all": labs.every_lab}

@@ -72,7 +72,31 @@ def duckdb_convert(path: str, output: str) -> Work:
 
     extension = path.rsplit(".", 1)[1]
     db = duck.connect("avro") if extension == "avro" else duck.connect()
-    return lambda: db.execute(f"COPY (FROM read_{extension}({duck.literal(path)})) TO '{output}'")
+    reader = "json" if extension == "jsonl" else extension
+    return lambda: db.execute(f"COPY (FROM read_{reader}({duck.literal(path)})) TO '{output}'")
+
+
+def duckdb_query(path: str, query: str) -> Work:
+    import duck
+
+    db = duck.connect()
+    return lambda: db.execute(f"COPY (WITH t AS (FROM {duck.literal(path)}) {query}) TO '{CSV}'")
+
+
+def duckdb_merge(path: str) -> Work:
+    import duck
+
+    db, rows = duck.connect(), duck.literal(path)
+    latest = f"FROM {rows} UNION ALL FROM {rows} ANTI JOIN {rows} AS newer USING (id)"
+    return lambda: db.execute(f"COPY (FROM ({latest}) ORDER BY id::TEXT) TO '{PARQUET}'")
+
+
+def duckdb_export(path: str) -> Work:
+    import duck
+
+    db = duck.connect("sqlite_scanner")
+    attach = "ATTACH 'out.db' AS target (TYPE sqlite)"
+    return lambda: db.execute(f"{attach}; INSERT INTO target.exported FROM {duck.literal(path)}")
 
 
 def polars_convert(path: str, output: str) -> Work:

@@ -38,5 +38,6 @@ def row(work: str, data: str, race: Race) -> str:
     peer, holds = race.fastest_peer(), conditions(race)
     ratio = f"{peer.seconds / race.ours.seconds:.2f}x" if peer and race.ours.samples else ""
     met = "not measured" if None in holds.values() else "yes" if all(holds.values()) else "**no**"
+    met = met if holds else ""
     peers = "; ".join(f"{peer.name} {result(peer)}" for peer in race.peers)
     return f"| {' | '.join([work, data, result(race.ours), peers, ratio, ', '.join(holds), met])} |"

@@ -225,3 +225,20 @@ fn a_folders_headings_match_in_any_letter_case() {
     dir.write("in/b.csv", "id,X\n2,b\n");
     assert_eq!(dir.run("cat in --format csv"), "ID,x\n1,a\n2,b\n");
 }
+
+#[test]
+fn a_query_on_wide_decimals_gives_every_row_however_many() {
+    let dir = Workdir::new();
+    for rows in [3, 40_000] {
+        let text: String = (0..rows).map(|row| format!("{row}.50,true,n{row},\n")).collect();
+        dir.write("a.csv", format!("price,sold,name,note\n{text}"));
+        assert!(dir.run("sql 'SELECT * FROM t' --table t=a.csv --format csv") == dir.read("a.csv"));
+    }
+}
+
+#[test]
+fn a_table_lines_up_wide_characters_and_numbers() {
+    let dir = Workdir::new();
+    dir.write("a.csv", "name,n,note\n東京,5,a\nPune,1200,\n");
+    assert_eq!(dir.run("cat a.csv"), "name     n  note\n────────────────\n東京     5  a\nPune  1200  NULL\n");
+}

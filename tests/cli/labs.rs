@@ -209,3 +209,19 @@ fn a_column_name_stays_text_in_a_labs_page() {
     dir.write("my.csv", "<img src=x>,b\n1,2\n");
     assert!(!dir.run("lab 12 --file my.csv --format html").contains("<img"));
 }
+
+#[test]
+fn a_lab_does_not_suggest_the_run_just_made() {
+    let (dir, suggestion) = (Workdir::new(), "ingestlab lab 16 --offline 20");
+    assert!(dir.run("lab 16").contains(suggestion));
+    assert!(!dir.run("lab 16 --offline=20").contains(suggestion));
+}
+
+#[test]
+fn with_no_till_offline_lab_16_explains_no_gap() {
+    let text = Workdir::new().run("lab 16 --offline 0");
+    assert!(
+        text.contains("All 2,000 sales reached the log") && !text.contains("still on their way"),
+        "{text}"
+    );
+}

@@ -4,6 +4,7 @@ mod faults;
 mod figures;
 mod files;
 mod flume;
+mod guessing;
 mod house;
 mod labs;
 mod properties;

@@ -173,11 +173,11 @@ TYPES = {
 }
 
 
-def make_typed_tables(database, engine):
+def make_typed_tables(database, engine, without=()):
     """Makes `t` and an empty `copy`. Gives each column's name by its type."""
-    names = {kind: f"c{index}" for index, kind in enumerate(TYPES[engine])}
+    names = {kind: f"c{index}" for index, kind in enumerate(TYPES[engine]) if kind not in without}
     columns = ", ".join(f"{name} {kind}" for kind, name in names.items())
-    rows = [*zip(*TYPES[engine].values(), strict=True), ["NULL"] * len(names)]
+    rows = [*zip(*(TYPES[engine][kind] for kind in names), strict=True), ["NULL"] * len(names)]
     values = ", ".join(f"({index}, {', '.join(row)})" for index, row in enumerate(rows))
     database.sql("".join(f"CREATE TABLE {table} (id INT PRIMARY KEY, {columns});" for table in ["t", "copy"]))
     database.sql(f"INSERT INTO t VALUES {values}")
@@ -553,3 +553,44 @@ def test_direct_import_then_direct_export_returns_every_type(ingestlab, postgres
     ingestlab(*importing(database.url(), "--direct", *marker))
     ingestlab(*exporting(database.url(), "--direct"))
     assert typed_rows(database, "postgresql", names, "copy") == typed_rows(database, "postgresql", names, "t")
+
+
+# binary COPY
+
+HELD_AS_TEXT = ["DECIMAL(60,10)", "NUMERIC", "JSON", "JSONB", "UUID", "INTEGER[]", "INTERVAL"]
+
+
+def test_a_binary_export_returns_every_type_that_it_takes(ingestlab, postgresql):
+    database = postgresql.create_database()
+    names = make_typed_tables(database, "postgresql", without=HELD_AS_TEXT)
+    ingestlab(*importing(database.url(), "--as-parquetfile"))
+    sent = []
+    with relayed(database, lambda chunk, _: sent.append(chunk)) as url:
+        ingestlab(*exporting(url))
+    assert b"PGCOPY" in b"".join(sent)
+    assert typed_rows(database, "postgresql", names, "copy") == typed_rows(database, "postgresql", names, "t")
+
+
+def test_a_binary_export_gives_the_server_decimals_of_every_scale(ingestlab, postgresql):
+    database, digits = postgresql.create_database(), "1000020003000400005"
+    columns = ", ".join(f"c{scale} DECIMAL(38,{scale})" for scale in range(20))
+    database.sql(f"CREATE TABLE copy (id INT, {columns})")
+    rows = [
+        [str(size), *(f"{Decimal(sign + digits[:size]).scaleb(-scale):f}" for scale in range(20))]
+        for size in range(1, 20)
+        for sign in ["-" if size % 2 else ""]
+    ]
+    put(ingestlab, "t/part-m-00000", "".join(",".join(row) + "\n" for row in rows))
+    ingestlab(*exporting(database.url()))
+    assert [line.split("\t") for line in database.sql("SELECT * FROM copy ORDER BY id").splitlines()] == rows
+
+
+def test_a_binary_export_goes_through_domains_and_their_checks(ingestlab, postgresql):
+    database = postgresql.create_database()
+    database.sql("CREATE DOMAIN grade SMALLINT CHECK (VALUE < 11); CREATE TABLE copy (g grade, s VARCHAR(2))")
+    for row, words in [("11,a", "grade_check"), ("40000,a", "40000 is out of range"), ("1,abc", "too long")]:
+        put(ingestlab, "t/part-m-00000", f"1,a\n{row}\n")
+        assert_refused(ingestlab.attempt(*exporting(database.url())), words)
+    put(ingestlab, "t/part-m-00000", "10,ab\n")
+    ingestlab(*exporting(database.url()))
+    assert database.sql("SELECT * FROM copy") == "10\tab\n"

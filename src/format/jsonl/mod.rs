@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use arrow::array::RecordBatch;
 use arrow::datatypes::{DataType, Schema, SchemaRef};
 use encoding_rs::Encoding;
-use shape::Shape;
+use shape::{ONE_OBJECT, Shape};
 
 use super::text::{Chunk, decoded, line_chunks};
 use super::{Anatomy, Batches, Codec, Meter, ReadOptions, Scan, Source, guarded};
@@ -71,7 +71,7 @@ fn survey(chunk: &Chunk, shape: &mut Shape) -> Result<usize> {
     let lines = (chunk.first_line..).zip(chunk.text.lines().map(str::trim));
     let see = |(number, line): (usize, &str)| {
         let is_whole = line.starts_with('{') && line.ends_with('}');
-        ensure!(is_whole, "line {number}: JSON Lines has one whole object on each line");
+        ensure!(is_whole, "line {number}: {ONE_OBJECT}");
         shape.see(line, 0).with_context(|| format!("line {number}")).map(|()| 1)
     };
     lines.filter(|(_, line)| !line.is_empty()).map(see).sum()

@@ -14,6 +14,8 @@ use crate::column::Kind;
 use crate::format::text::Digits;
 use crate::{limits, words};
 
+pub const ONE_OBJECT: &str = "JSON Lines has one whole object on each line";
+
 /// What the values at one path have been so far.
 #[derive(Clone, Default)]
 pub enum Shape {
@@ -54,9 +56,10 @@ impl Shape {
                 .iter()
                 .try_for_each(|raw| item.see(raw.get(), depth + 1))?,
             (Self::Object(members), b'{') => {
-                for (position, (key, raw)) in
-                    serde_json::Deserializer::from_str(json).deserialize_map(Members)?.into_iter().enumerate()
-                {
+                let mut parser = serde_json::Deserializer::from_str(json);
+                let found = parser.deserialize_map(Members)?;
+                ensure!(parser.end().is_ok(), ONE_OBJECT);
+                for (position, (key, raw)) in found.into_iter().enumerate() {
                     let member = member(members, &key, position)?;
                     member.see(raw.get(), depth + 1).with_context(|| format!("key {key}"))?;
                 }

@@ -10,6 +10,7 @@
 
 mod cursor;
 mod decimal;
+mod held;
 mod sink;
 mod table;
 
@@ -25,7 +26,7 @@ use crate::format::text::CsvOptions;
 use crate::format::{Dataset, Meter, ReadOptions};
 use crate::home::{Context, Side, Staging};
 use crate::words::{self, Usage};
-use sink::Discard;
+use held::Held;
 pub use sink::{LineSink, RowSink};
 use table::{Files, TooLong};
 
@@ -50,9 +51,11 @@ pub struct Request {
 pub fn run(context: &Context, request: &Request, sink: &mut dyn RowSink) -> Result<Meter> {
     let mut tables = open_tables(context, request)?;
     // Only reading can tell whether a wide decimal column needs its width, and rows once printed stay printed.
-    while tables.iter().any(Files::may_outgrow_doubles) {
-        match query(context, request, &tables, &mut Discard).map_err(anyhow::Error::downcast::<TooLong>) {
-            Ok(_) => break,
+    let mut tried = None;
+    while tried.is_none() && tables.iter().any(Files::may_outgrow_doubles) {
+        let mut held = Held::default();
+        match query(context, request, &tables, &mut held).map_err(anyhow::Error::downcast::<TooLong>) {
+            Ok(meter) => tried = Some((held, meter)),
             Err(Ok(TooLong { table, column })) => tables
                 .iter_mut()
                 .filter(|files| files.name == table)
@@ -66,7 +69,11 @@ pub fn run(context: &Context, request: &Request, sink: &mut dyn RowSink) -> Resu
             .iter()
             .try_for_each(|index| decimal::check_comparisons(&request.query, &files.columns[*index].name))?;
     }
-    let Some(file) = &request.out else { return query(context, request, &tables, sink) };
+    let answer = |sink: &mut dyn RowSink| match &tried {
+        Some((held, meter)) if held.is_whole() => held.replay(sink).map(|()| meter.clone()),
+        _ => query(context, request, &tables, sink),
+    };
+    let Some(file) = &request.out else { return answer(sink) };
     let (target, is_json) = (context.home.place(file, Side::Local)?, file.ends_with(".jsonl"));
     ensure!(
         is_json || file.ends_with(".csv"),
@@ -80,7 +87,7 @@ pub fn run(context: &Context, request: &Request, sink: &mut dyn RowSink) -> Resu
     let staging = Staging::begin(&context.home, &target)?;
     let mut output = std::fs::File::create(staging.output())?;
     let mut writer = LineSink::new(is_json, &mut output);
-    let meter = query(context, request, &tables, &mut writer)?;
+    let meter = answer(&mut writer)?;
     writer.flush()?;
     staging.replace(Vec::new()).map(|()| meter)
 }

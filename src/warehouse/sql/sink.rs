@@ -26,14 +26,6 @@ impl RowSink for Vec<Vec<String>> {
     }
 }
 
-pub(super) struct Discard;
-
-impl RowSink for Discard {
-    fn row(&mut self, _: &[Cell]) -> Result<()> {
-        Ok(())
-    }
-}
-
 /// CSV or JSON Lines.
 pub struct LineSink<'a> {
     is_json: bool,

@@ -1,5 +1,7 @@
 //! Reads delimited text into batches, by a known layout or by a guessed one.
 
+mod survey;
+
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -10,11 +12,10 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use encoding_rs::Encoding;
 
+use super::Dialect;
 use super::chunk::{Chunk, Chunker};
-use super::guess::Guess;
 use super::reading::Reading;
 use super::split::{Field, Record, Splitter};
-use super::{CsvOptions, Dialect, sniff};
 use crate::column::{BatchBuilder, Builder, Cell, Column, Kind, schema_of};
 use crate::format::lob::Reference;
 use crate::format::meter::Metered;
@@ -114,76 +115,6 @@ impl TextFile {
             file.guess_layout(&options.csv, sample_rows)?;
         }
         Ok(file)
-    }
-
-    fn guess_layout(&mut self, options: &CsvOptions, sample_rows: Option<usize>) -> Result<()> {
-        let mut sample = Vec::new();
-        decoded(&self.path, self.encoding, &Meter::default())?
-            .take(sniff::SAMPLE_BYTES as u64)
-            .read_to_end(&mut sample)?;
-        // Bytes that are not UTF-8 are reported with their line when they are read. Until then, offsets must hold.
-        let sample: String = sample
-            .utf8_chunks()
-            .map(|part| part.valid().to_string() + &"?".repeat(part.invalid().len()))
-            .collect();
-        let shape = sniff::sniff(&sample, &disk::name(&self.path), options, self.log)?;
-        (self.splitter, self.skipped, self.is_lines) = (shape.splitter, shape.skipped, shape.is_lines);
-        self.columns = shape.names.iter().map(|name| Column::new(name, Kind::Text)).collect();
-        if sample[..self.skipped].contains('?') {
-            let mut header =
-                Chunker::new(decoded(&self.path, self.encoding, &Meter::default())?, &self.splitter, 0)?;
-            header.next()?;
-        }
-        let guesses = self.survey(options, sample_rows)?;
-        let mut readings = Vec::new();
-        for (index, (column, guess)) in self.columns.iter_mut().zip(&guesses).enumerate() {
-            let is_stray = shape.has_header && column.name.is_empty() && !guess.has_text;
-            let name =
-                if column.name.is_empty() { format!("column_{}", index + 1) } else { column.name.clone() };
-            let reading = if is_stray { Reading::Dropped } else { guess.settle(&name)? };
-            if let Some(value) = guess.spoiler() {
-                self.log.note(format_args!(
-                    "column {name} is read as text, because it holds {}",
-                    words::excerpt(value)
-                ));
-            }
-            *column = Column::new(&name, reading.kind());
-            readings.push(reading);
-        }
-        self.readings = Some(readings);
-        Ok(())
-    }
-
-    /// Looks at every row, or at whole chunks until it has seen `sample_rows` and no reading is in doubt.
-    fn survey(&self, options: &CsvOptions, sample_rows: Option<usize>) -> Result<Vec<Guess>> {
-        let mut guesses = vec![Guess::new(options, self.splitter.dialect.field); self.columns.len()];
-        if self.is_lines {
-            return Ok(guesses);
-        }
-        let (file, fresh) = (self.clone(), guesses.clone());
-        let survey_chunk = move |chunk: Chunk| {
-            let (mut guesses, mut rows) = (fresh.clone(), 0);
-            chunk.each_record(&file.splitter, |record| {
-                if !record.is_blank() {
-                    file.check_width(record)?;
-                    let fields = record.fields();
-                    guesses.iter_mut().zip(fields).for_each(|(guess, field)| guess.see(field.text));
-                    rows += 1;
-                }
-                Ok(())
-            })?;
-            Ok((guesses, rows))
-        };
-        let mut left = sample_rows.unwrap_or(usize::MAX);
-        for surveyed in sync::map_stream(self.chunks(&Meter::default())?, survey_chunk) {
-            let (found, rows) = surveyed?;
-            guesses.iter_mut().zip(found).for_each(|(guess, later)| guess.merge(later));
-            left = left.saturating_sub(rows);
-            if left == 0 && !guesses.iter().any(Guess::is_disputed) {
-                break;
-            }
-        }
-        Ok(guesses)
     }
 
     fn chunks(&self, meter: &Meter) -> Result<impl Iterator<Item = Result<Chunk>> + use<>> {

@@ -1,0 +1,138 @@
+//! The short way to read the everyday numbers that make up nearly all data.
+
+use super::parse::rescale;
+
+pub const POWERS_OF_TEN: [u64; 20] = {
+    let (mut powers, mut index) = ([1; 20], 1);
+    while index < powers.len() {
+        powers[index] = 10 * powers[index - 1];
+        index += 1;
+    }
+    powers
+};
+
+/// Digits below this are kept exactly by a double.
+const DOUBLE_DIGITS: u64 = POWERS_OF_TEN[15];
+
+/// A short number in the everyday spelling: `-12` or `0.50`, but not `007`, `+91`, `.5` or `1e3`.
+#[derive(Clone, Copy)]
+pub struct Plain {
+    is_negative: bool,
+    /// Without the point.
+    digits: u64,
+    places: usize,
+}
+
+impl Plain {
+    #[inline(always)]
+    pub fn of(text: &str) -> Option<Self> {
+        let unsigned = text.as_bytes().strip_prefix(b"-").unwrap_or(text.as_bytes());
+        if unsigned.len() > 18 {
+            return None;
+        }
+        let (mut digits, mut count, mut places) = (0, 0, None);
+        for piece in unsigned.rchunks(8) {
+            let (value, after_point) = eight_bytes(piece)?;
+            digits += value * POWERS_OF_TEN[count];
+            if let Some(after) = after_point {
+                places.replace(count + after).is_none().then_some(())?;
+            }
+            count += piece.len() - usize::from(after_point.is_some());
+        }
+        let whole = count - places.unwrap_or(0);
+        (places != Some(0) && (whole == 1 || (whole > 1 && unsigned[0] != b'0'))).then(|| Self {
+            is_negative: unsigned.len() < text.len(),
+            digits,
+            places: places.unwrap_or(0),
+        })
+    }
+
+    #[inline(always)]
+    fn signed(self) -> i64 {
+        if self.is_negative { -(self.digits as i64) } else { self.digits as i64 }
+    }
+
+    #[inline(always)]
+    pub fn whole(self) -> Option<i64> {
+        (self.places == 0).then(|| self.signed())
+    }
+
+    #[inline(always)]
+    pub fn at_scale(self, scale: i8) -> Option<i128> {
+        rescale(self.signed().into(), self.places as i8, scale)
+    }
+
+    /// Both sides of the division are exact, so its result is the nearest double.
+    #[inline(always)]
+    pub fn double(self) -> Option<f64> {
+        let size = self.digits as i64 as f64 / POWERS_OF_TEN[self.places] as i64 as f64;
+        (self.digits < DOUBLE_DIGITS).then_some(if self.is_negative { -size } else { size })
+    }
+}
+
+/// One to eight bytes of digits as a number and, if there is one point among them, how many digits follow it.
+/// They are read side by side in one word, since a loop over them would be mispredicted.
+#[inline(always)]
+fn eight_bytes(bytes: &[u8]) -> Option<(u64, Option<usize>)> {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let length = bytes.len();
+    // These loads may overlap.
+    let word = match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(first), Some(last)) => {
+            u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4))
+        }
+        _ => [0, length / 2, length - 1].iter().fold(0, |word, at| word | u64::from(bytes[*at]) << (8 * at)),
+    };
+    // A digit's value in each byte, the last digit highest, with zeros before the first.
+    let mut digits = (word ^ (EACH * u64::from(b'0'))) << (8 * (8 - length));
+    let over_nine = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
+    let mut after_point = None;
+    if over_nine != 0 {
+        let at = over_nine.trailing_zeros() / 8;
+        if !over_nine.is_power_of_two() || (digits >> (8 * at)) as u8 != b'.' ^ b'0' {
+            return None;
+        }
+        let before = (1 << (8 * at)) - 1;
+        (digits, after_point) = ((digits & before) << 8 | digits & !before << 8, Some(7 - at as usize));
+    }
+    // Each step joins neighbouring lanes.
+    let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32), after_point))
+}
+
+/// The decimal of at most 15 digits, `scale` of them after the point, that a double stands for.
+#[inline(always)]
+pub fn short_decimal(value: f64, scale: i8) -> Option<i64> {
+    let factor = *POWERS_OF_TEN.get(scale as usize)? as f64;
+    let digits = (value * factor + 0.5f64.copysign(value)) as i64;
+    (digits.unsigned_abs() < DOUBLE_DIGITS && digits as f64 / factor == value).then_some(digits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::column::parse::exact;
+
+    #[test]
+    fn plain_numbers_are_read_as_the_standard_library_reads_them() {
+        let (mut random, mut read) = (fastrand::Rng::with_seed(2), 0);
+        let shape = regex::Regex::new(r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?$").unwrap();
+        for _ in 0..50_000 {
+            let text: String = (0..random.usize(..19))
+                .map(|_| char::from(*random.choice(b"00123456789012345678990123456789..-+e:/ ").unwrap()))
+                .collect();
+            assert_eq!(Plain::of(&text).is_some(), shape.is_match(&text), "{text}");
+            let Some(plain) = Plain::of(&text) else { continue };
+            assert_eq!(plain.whole(), text.parse().ok(), "{text}");
+            let scaled = exact(&text).unwrap() * bigdecimal::BigDecimal::from(10_000);
+            let digits = scaled.is_integer().then(|| bigdecimal::ToPrimitive::to_i128(&scaled).unwrap());
+            assert_eq!(plain.at_scale(4), digits, "{text}");
+            if let Some(double) = plain.double() {
+                assert_eq!(double.to_bits(), text.parse::<f64>().unwrap().to_bits(), "{text}");
+                read += 1;
+            }
+        }
+        assert!(read > 5_000);
+    }
+}
