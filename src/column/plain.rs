@@ -30,20 +30,18 @@ impl Plain {
         if unsigned.len() > 18 {
             return None;
         }
-        let (mut digits, mut count, mut places) = (0, 0, None);
-        for piece in unsigned.rchunks(8) {
-            let (value, after_point) = eight_bytes(piece)?;
-            digits += value * POWERS_OF_TEN[count];
-            if let Some(after) = after_point {
-                places.replace(count + after).is_none().then_some(())?;
+        let (mut digits, mut point) = (0, unsigned.len());
+        for (index, byte) in unsigned.iter().enumerate() {
+            match byte.wrapping_sub(b'0') {
+                digit @ 0..10 => digits = digits * 10 + u64::from(digit),
+                _ if *byte == b'.' && point == unsigned.len() && index + 1 < point => point = index,
+                _ => return None,
             }
-            count += piece.len() - usize::from(after_point.is_some());
         }
-        let whole = count - places.unwrap_or(0);
-        (places != Some(0) && (whole == 1 || (whole > 1 && unsigned[0] != b'0'))).then(|| Self {
+        (point == 1 || (point > 1 && unsigned[0] != b'0')).then(|| Self {
             is_negative: unsigned.len() < text.len(),
             digits,
-            places: places.unwrap_or(0),
+            places: unsigned.len().saturating_sub(point + 1),
         })
     }
 
@@ -68,37 +66,6 @@ impl Plain {
         let size = self.digits as i64 as f64 / POWERS_OF_TEN[self.places] as i64 as f64;
         (self.digits < DOUBLE_DIGITS).then_some(if self.is_negative { -size } else { size })
     }
-}
-
-/// One to eight bytes of digits as a number and, if there is one point among them, how many digits follow it.
-/// They are read side by side in one word, since a loop over them would be mispredicted.
-#[inline(always)]
-fn eight_bytes(bytes: &[u8]) -> Option<(u64, Option<usize>)> {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let length = bytes.len();
-    // These loads may overlap.
-    let word = match (bytes.first_chunk(), bytes.last_chunk()) {
-        (Some(first), Some(last)) => {
-            u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (length - 4))
-        }
-        _ => [0, length / 2, length - 1].iter().fold(0, |word, at| word | u64::from(bytes[*at]) << (8 * at)),
-    };
-    // A digit's value in each byte, the last digit highest, with zeros before the first.
-    let mut digits = (word ^ (EACH * u64::from(b'0'))) << (8 * (8 - length));
-    let over_nine = (digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80);
-    let mut after_point = None;
-    if over_nine != 0 {
-        let at = over_nine.trailing_zeros() / 8;
-        if !over_nine.is_power_of_two() || (digits >> (8 * at)) as u8 != b'.' ^ b'0' {
-            return None;
-        }
-        let before = (1 << (8 * at)) - 1;
-        (digits, after_point) = ((digits & before) << 8 | digits & !before << 8, Some(7 - at as usize));
-    }
-    // Each step joins neighbouring lanes.
-    let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
-    Some(((fours & 0xffff) * 10_000 + (fours >> 32), after_point))
 }
 
 /// The decimal of at most 15 digits, `scale` of them after the point, that a double stands for.
