@@ -82,6 +82,17 @@ pub fn map_stream<T: Send + 'static, R: Send + 'static>(
     })
 }
 
+/// Cuts each item into the pieces that [`map_stream`] should hand out. An error passes through.
+pub fn flat_map_ok<T, P>(
+    items: impl Iterator<Item = Result<T>>,
+    mut cut: impl FnMut(T) -> Vec<P>,
+) -> impl Iterator<Item = Result<P>> {
+    items.flat_map(move |item| match item {
+        Ok(item) => cut(item).into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(error)],
+    })
+}
+
 /// Runs an iterator off the consumer's thread, a few items ahead of it.
 pub fn read_ahead<T: Send + 'static>(
     items: impl Iterator<Item = Result<T>> + Send + 'static,

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::column::{self, Cell, Style, View, flatten};
 use crate::format::text::CsvOptions;
-use crate::format::{Dataset, ReadOptions, Scan};
+use crate::format::{self, Dataset, ReadOptions, Scan};
 use crate::home::{Context, Side};
 use crate::report::Table;
 use crate::warehouse::sql::{self, LineSink, RowSink};
@@ -15,6 +15,8 @@ use crate::{sync, words};
 /// A table's columns are sized a page at a time, so that a long one still streams.
 const PAGE_ROWS: usize = 1000;
 const CELL_CHARS: usize = 2000;
+/// Each becomes a string of its own, which is far larger than its place in a batch.
+const CELLS_AT_ONCE: usize = 1 << 14;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum RowFormat {
@@ -140,7 +142,9 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
         let spell_row = |row| views.iter().map(|view| readable(view.get(row))).collect();
         Ok((0..batch.num_rows()).map(spell_row).collect::<Vec<_>>())
     };
-    for rows in sync::map_stream(batches, spell) {
+    let piece_rows = (CELLS_AT_ONCE / names.len().max(1)).max(1);
+    let pieces = sync::flat_map_ok(batches, move |batch| format::in_pieces(&batch, piece_rows).collect());
+    for rows in sync::map_stream(pieces, spell) {
         rows?.into_iter().try_for_each(|row| printer.push(row))?;
     }
     printer.flush()

@@ -30,6 +30,7 @@ impl Plain {
         if unsigned.len() > 18 {
             return None;
         }
+        // Until one is found, the point is taken to follow the last digit.
         let (mut digits, mut point) = (0, unsigned.len());
         for (index, byte) in unsigned.iter().enumerate() {
             match byte.wrapping_sub(b'0') {

@@ -316,10 +316,12 @@ pub fn create(path: &Path, schema: &SchemaRef, options: &WriteOptions) -> Result
 
 /// A batch in pieces of the size that a reader would hand over.
 pub fn in_batches(batch: &RecordBatch) -> impl Iterator<Item = RecordBatch> {
+    in_pieces(batch, limits::BATCH_ROWS)
+}
+
+pub fn in_pieces(batch: &RecordBatch, most_rows: usize) -> impl Iterator<Item = RecordBatch> {
     let rows = batch.num_rows();
-    (0..rows)
-        .step_by(limits::BATCH_ROWS)
-        .map(move |start| batch.slice(start, limits::BATCH_ROWS.min(rows - start)))
+    (0..rows).step_by(most_rows).map(move |start| batch.slice(start, most_rows.min(rows - start)))
 }
 
 /// Writes rows that are already in memory as one file, and gives its size.

@@ -9,7 +9,7 @@ const WIDENED: usize = 4;
 type Rows = [Vec<String>];
 
 fn width_of(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { textwrap::core::display_width(text) }
+    if text.is_ascii() { text.len() } else { unicode_width::UnicodeWidthStr::width(text) }
 }
 
 /// For each column, the most that `measure` finds in any of its cells.

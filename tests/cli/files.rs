@@ -239,6 +239,9 @@ fn a_query_on_wide_decimals_gives_every_row_however_many() {
 #[test]
 fn a_table_lines_up_wide_characters_and_numbers() {
     let dir = Workdir::new();
-    dir.write("a.csv", "name,n,note\n東京,5,a\nPune,1200,\n");
-    assert_eq!(dir.run("cat a.csv"), "name     n  note\n────────────────\n東京     5  a\nPune  1200  NULL\n");
+    dir.write("a.csv", "name,n,note\n東京,5,a\nPune,1200,\n👨‍👩‍👧,7,b\n");
+    assert_eq!(
+        dir.run("cat a.csv"),
+        "name     n  note\n────────────────\n東京     5  a\nPune  1200  NULL\n👨‍👩‍👧       7  b\n"
+    );
 }

@@ -86,3 +86,11 @@ fn json_lines_obey_the_encoding_that_is_named() {
     dir.write("a.jsonl", b"{\"v\":\"caf\xe9\"}\n");
     assert_eq!(dir.run("cat a.jsonl --encoding windows-1252 --format csv"), "v\ncafé\n");
 }
+
+#[test]
+fn the_start_of_a_json_log_can_be_read_while_its_last_line_is_unfinished() {
+    let dir = Workdir::new();
+    dir.write("a.jsonl", "{\"v\":1}\n\n".repeat(2_000) + "{\"v\":1,\"w");
+    assert_eq!(dir.run("cat a.jsonl --limit 2 --format csv"), "v\n1\n1\n");
+    dir.refuses("cat a.jsonl", 1, &["line 4001"]);
+}

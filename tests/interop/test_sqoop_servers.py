@@ -594,3 +594,14 @@ def test_a_binary_export_goes_through_domains_and_their_checks(ingestlab, postgr
     put(ingestlab, "t/part-m-00000", "10,ab\n")
     ingestlab(*exporting(database.url()))
     assert database.sql("SELECT * FROM copy") == "10\tab\n"
+
+
+@pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP"])
+def test_a_binary_export_takes_the_year_1_and_refuses_the_year_0(ingestlab, postgresql, kind):
+    database = postgresql.create_database()
+    database.sql(f"CREATE TABLE copy (day {kind})")
+    put(ingestlab, "t/part-m-00000", "0000-12-31\n")
+    assert_refused(ingestlab.attempt(*exporting(database.url())), "0000-12-31", "out of range")
+    put(ingestlab, "t/part-m-00000", "0001-01-01\n")
+    ingestlab(*exporting(database.url()))
+    assert database.sql("SELECT day::DATE FROM copy") == "0001-01-01\n"

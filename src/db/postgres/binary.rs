@@ -7,7 +7,7 @@
 //! numeric  i16 count, i16 weight, u16 sign, u16 scale, then digits in base 10,000, the first times 10,000^weight
 //! ```
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 
 use crate::column::{Builder, Cell, Column, Kind, MICROS_A_DAY, View, jdbc, parse};
 use crate::db::Collector;
@@ -19,6 +19,9 @@ pub const END: &[u8] = &[0xff, 0xff];
 /// PostgreSQL counts from 2000-01-01.
 const EPOCH_DAYS: i32 = 10_957;
 const EPOCH_MICROS: i64 = EPOCH_DAYS as i64 * MICROS_A_DAY;
+/// 0001-01-01.
+const FIRST_DAY: i32 = -719_162;
+const FIRST_MICROS: i64 = FIRST_DAY as i64 * MICROS_A_DAY;
 const NEGATIVE: i16 = 0x4000;
 
 #[inline]
@@ -98,16 +101,17 @@ pub fn can_write(column: &Column) -> bool {
 pub fn write_row(columns: &[Column], views: &[View], row: usize, out: &mut Vec<u8>) -> Result<()> {
     out.extend_from_slice(&(columns.len() as i16).to_be_bytes());
     for (column, view) in columns.iter().zip(views) {
-        if view
-            .visit(
-                row,
-                #[inline(always)]
-                |cell| write_value(column, cell, out),
-            )
-            .is_none()
-        {
-            bail!("column {}: {} is out of range for its type. Widen the column", column.name, view.get(row));
-        }
+        let written = view.visit(
+            row,
+            #[inline(always)]
+            |cell| write_value(column, cell, out),
+        );
+        ensure!(
+            written.is_some(),
+            "column {}: {} is out of range for its type. Repair the value, or widen the column",
+            column.name,
+            view.get(row)
+        );
     }
     Ok(())
 }
@@ -127,13 +131,11 @@ fn write_value(column: &Column, cell: Cell, out: &mut Vec<u8>) -> Option<()> {
         Cell::Decimal(digits, scale) => write_numeric(digits, scale as u32, out),
         Cell::Text(text) => write_sized(text.as_bytes(), out),
         Cell::Bytes(bytes) => write_sized(bytes, out),
-        // The lowest value of each would be read as '-infinity'.
-        Cell::Date(days) => write_sized(&(days.checked_sub(EPOCH_DAYS + 1)? + 1).to_be_bytes(), out),
-        Cell::Timestamp(micros) => {
-            write_sized(&(micros.checked_sub(EPOCH_MICROS + 1)? + 1).to_be_bytes(), out)
-        }
+        // As text, and so by INSERT, the server refuses the year 0, which is a placeholder more often than 1 BC.
+        Cell::Date(days @ FIRST_DAY..) => write_sized(&(days - EPOCH_DAYS).to_be_bytes(), out),
+        Cell::Timestamp(micros @ FIRST_MICROS..) => write_sized(&(micros - EPOCH_MICROS).to_be_bytes(), out),
         Cell::Time(micros) => write_sized(&micros.to_be_bytes(), out),
-        Cell::Number(_) | Cell::Json(_) => return None,
+        Cell::Date(_) | Cell::Timestamp(_) | Cell::Number(_) | Cell::Json(_) => return None,
     }
     Some(())
 }

@@ -8,10 +8,11 @@
 mod binary;
 mod bundle;
 mod connect;
+mod load;
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use arrow::array::RecordBatch;
 use bytes::Bytes;
 use futures_util::{SinkExt, TryStreamExt};
@@ -20,8 +21,9 @@ use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 
 use super::address::Server;
 use super::{BatchSink, Collector, Database, Engine, RowSink, numbered_columns};
-use crate::column::{Cell, Column, Kind, Style, View, jdbc};
+use crate::column::{Cell, Column, Kind, Style, jdbc};
 use crate::words;
+use load::Load;
 
 const FAILED: &str = "the connection to PostgreSQL failed";
 
@@ -190,27 +192,11 @@ impl Database for Postgres {
         columns: &[Column],
         batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
     ) -> Result<u64> {
-        let is_binary = columns.iter().all(binary::can_write);
-        let (form, header, end) =
-            if is_binary { ("binary", binary::HEADER, binary::END) } else { ("text", &[][..], &[][..]) };
+        let mut load = Load::new(columns);
+        let (form, header, end) = load.form();
         let statement =
             format!("COPY {table} ({}) FROM STDIN (FORMAT {form})", Engine::Postgres.quote_all(columns));
-        let mut rows = 0u64;
-        let encode = |batch: Result<RecordBatch>| {
-            let batch = batch?;
-            let (views, mut out) =
-                (View::all(&batch)?, Vec::with_capacity(2 * batch.get_array_memory_size()));
-            for row in 0..batch.num_rows() {
-                rows += 1;
-                if is_binary {
-                    binary::write_row(columns, &views, row, &mut out)
-                        .with_context(|| format!("row {rows}"))?
-                } else {
-                    write_text_row(views.iter().map(|view| view.get(row)), &mut out)
-                }
-            }
-            anyhow::Ok(Bytes::from(out))
-        };
+        let encode = |batch: Result<RecordBatch>| load.encode(&batch?).map(Bytes::from);
         let mut stream = std::pin::pin!(self.wait(self.client.copy_in::<_, Bytes>(&statement))?);
         for chunk in [Ok(header.into())].into_iter().chain(batches.map(encode)).chain([Ok(end.into())]) {
             // The server stops listening once it has rejected a row, and only finishing tells us why.
@@ -220,27 +206,4 @@ impl Database for Postgres {
         }
         self.wait(stream.finish())
     }
-}
-
-/// `COPY`'s text form, which the server parses faster than CSV: tabs, `\N`, and backslash escapes.
-fn write_text_row<'a>(cells: impl Iterator<Item = Cell<'a>>, out: &mut Vec<u8>) {
-    for cell in cells {
-        match cell {
-            Cell::Null => out.extend_from_slice(b"\\N"),
-            Cell::Text(text) if text.bytes().any(|byte| byte == b'\\' || byte < b' ') => {
-                out.extend(
-                    text.replace('\\', "\\\\")
-                        .replace('\t', "\\t")
-                        .replace('\n', "\\n")
-                        .replace('\r', "\\r")
-                        .bytes(),
-                );
-            }
-            Cell::Bytes(_) => out.extend(format!("\\\\x{cell}").bytes()),
-            _ => cell.write(Style::Plain, out),
-        }
-        out.push(b'\t');
-    }
-    out.pop();
-    out.push(b'\n');
 }

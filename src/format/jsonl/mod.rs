@@ -13,10 +13,12 @@ use encoding_rs::Encoding;
 use shape::{ONE_OBJECT, Shape};
 
 use super::text::{Chunk, decoded, line_chunks};
-use super::{Anatomy, Batches, Codec, Meter, ReadOptions, Scan, Source, guarded};
+use super::{Anatomy, Batches, Codec, Meter, ReadOptions, Scan, Source, guarded, until_error};
 use crate::{disk, limits, sync};
 
-const CELLS_AT_ONCE: usize = 1 << 17;
+const CELLS_AT_ONCE: usize = 1 << 20;
+/// So that the first few rows are shown in the types that the rest are likely to need.
+const ROWS_PAST_LIMIT: usize = 1024;
 
 pub fn is_json(path: &Path) -> Result<bool> {
     let mut head = Vec::new();
@@ -32,49 +34,64 @@ pub fn is_json(path: &Path) -> Result<bool> {
 pub struct JsonFile {
     path: PathBuf,
     encoding: Option<&'static Encoding>,
+    /// No more are looked at.
+    most_rows: Option<usize>,
     schema: SchemaRef,
 }
 
 impl JsonFile {
     /// A wrong guess would round or drop values without an error, so only `--limit` shortens the survey.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
-        let (encoding, mut shape) = (options.csv.encoding, Shape::object());
-        let survey_alone = |chunk: Chunk| {
-            let mut shape = Shape::object();
-            Ok((survey(&chunk, &mut shape).map(|rows| (shape, rows)), chunk))
+        let most_rows = options.row_limit.map(|rows| rows.saturating_add(ROWS_PAST_LIMIT));
+        let file = Self {
+            path: path.to_path_buf(),
+            encoding: options.csv.encoding,
+            most_rows,
+            schema: Schema::empty().into(),
         };
-        let mut left = options.row_limit.unwrap_or(usize::MAX);
-        for surveyed in sync::map_stream(line_chunks(path, encoding, &Meter::default())?, survey_alone) {
+        let survey_alone = |chunk: Chunk| Ok((survey(&chunk, Shape::object()).ok(), chunk));
+        let mut shape = Shape::object();
+        for surveyed in sync::map_stream(file.chunks(&Meter::default())?, survey_alone) {
             let (found, chunk) = surveyed?;
-            let rows = match found.ok().and_then(|(found, rows)| Some((shape.clone().merged(found)?, rows))) {
-                Some((merged, rows)) => {
-                    shape = merged;
-                    rows
-                }
-                // Going over it again, after all that came before, finds the line at fault.
-                None => survey(&chunk, &mut shape)?,
+            shape = match found.and_then(|found| shape.clone().merged(found)) {
+                Some(merged) => merged,
+                // Going over the chunk again, after all that came before it, settles it or finds the line at fault.
+                None => survey(&chunk, shape)?,
             };
-            left = left.saturating_sub(rows);
-            if left == 0 {
-                break;
-            }
         }
         let DataType::Struct(fields) = shape.field("").data_type().clone() else {
             bail!("its lines are not objects")
         };
-        Ok(Self { path: path.to_path_buf(), encoding, schema: Arc::new(Schema::new(fields)) })
+        Ok(Self { schema: Arc::new(Schema::new(fields)), ..file })
+    }
+
+    fn chunks(&self, meter: &Meter) -> Result<impl Iterator<Item = Result<Chunk>> + use<>> {
+        let (mut all, mut left) = (line_chunks(&self.path, self.encoding, meter)?, self.most_rows);
+        Ok(until_error(move || {
+            let Some(left) = &mut left else { return all.next().transpose() };
+            let mut chunk = if *left > 0 { all.next().transpose()? } else { None };
+            if let Some(Chunk { text, .. }) = &mut chunk {
+                let mut end = 0;
+                for line in text.split_inclusive('\n') {
+                    if *left == 0 {
+                        break;
+                    }
+                    (end, *left) = (end + line.len(), *left - usize::from(!line.trim().is_empty()));
+                }
+                text.truncate(end);
+            }
+            Ok(chunk)
+        }))
     }
 }
 
-/// Gives the rows seen.
-fn survey(chunk: &Chunk, shape: &mut Shape) -> Result<usize> {
+fn survey(chunk: &Chunk, mut shape: Shape) -> Result<Shape> {
     let lines = (chunk.first_line..).zip(chunk.text.lines().map(str::trim));
-    let see = |(number, line): (usize, &str)| {
-        let is_whole = line.starts_with('{') && line.ends_with('}');
-        ensure!(is_whole, "line {number}: {ONE_OBJECT}");
-        shape.see(line, 0).with_context(|| format!("line {number}")).map(|()| 1)
-    };
-    lines.filter(|(_, line)| !line.is_empty()).map(see).sum()
+    for (number, line) in lines.filter(|(_, line)| !line.is_empty()) {
+        ensure!(line.starts_with('{') && line.ends_with('}'), "line {number}: {ONE_OBJECT}");
+        shape.see(line, 0).with_context(|| format!("line {number}"))?;
+    }
+    Ok(shape)
 }
 
 fn in_pieces(text: &str, lines: usize) -> impl Iterator<Item = String> {
@@ -99,13 +116,10 @@ impl Source for JsonFile {
     }
 
     fn read(&self, scan: &Scan) -> Result<Batches> {
-        let (schema, chunks) = (self.schema.clone(), line_chunks(&self.path, self.encoding, &scan.meter)?);
+        let (schema, chunks) = (self.schema.clone(), self.chunks(&scan.meter)?);
         // The decoder makes room for every column of every row, and sparse lines are far shorter than that.
         let most_rows = (CELLS_AT_ONCE / schema.flattened_fields().len().max(1)).clamp(1, limits::BATCH_ROWS);
-        let pieces = chunks.flat_map(move |chunk| match chunk {
-            Ok(chunk) => in_pieces(&chunk.text, most_rows).map(Ok).collect(),
-            Err(error) => vec![Err(error)],
-        });
+        let pieces = sync::flat_map_ok(chunks, move |chunk| in_pieces(&chunk.text, most_rows).collect());
         Ok(Box::new(sync::map_stream(pieces, move |piece| decode(&schema, piece.as_bytes(), most_rows))))
     }
 

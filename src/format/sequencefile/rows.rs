@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
-use arrow::datatypes::{Field, Schema, SchemaRef};
+use arrow::datatypes::{FieldRef, Schema, SchemaRef};
 
 use super::writable::{read_sqoop_record, write_sqoop_record};
 use super::{Compression, Header, PairReader, PairWriter, Writable};
 use crate::column::{self, BatchBuilder, Cell, Column, Kind, View, flatten, replace_columns, schema_of};
-use crate::format::hadoop::{take_text, write_text};
+use crate::format::hadoop::take_text;
 use crate::format::text::Lines;
 use crate::format::{
     Anatomy, Batches, Codec, Layout, Meter, Scan, Source, WriteOptions, Writer, jsonl, until_error,
@@ -197,47 +197,40 @@ impl RowWriter {
         };
         Ok(Self { file, pairs: PairWriter::new(header), form, kinds, json: Lines::json(&names), rows: 0 })
     }
+
+    /// A line of JSON for each row. A nested value is kept as a string, which is how its column is read back.
+    fn objects(&self, flat: &RecordBatch) -> Result<String> {
+        let as_stored = |field: &FieldRef| match Kind::of(field) {
+            Some(Kind::Json) => Kind::Text.field(field.name()).into(),
+            _ => field.clone(),
+        };
+        let stored = Schema::new(flat.schema_ref().fields().iter().map(as_stored).collect::<Vec<_>>());
+        let mut lines = Vec::new();
+        self.json
+            .write_batch(&replace_columns(flat, stored.into(), |_, array| Ok(array.clone()))?, &mut lines)?;
+        Ok(String::from_utf8(lines)?)
+    }
 }
 
 impl Writer for RowWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let flat = flatten(batch)?;
         let views = View::all(&flat)?;
-        let (mut key, mut value, mut objects) = (Vec::new(), Vec::new(), Vec::new());
-        if let Form::Json = self.form {
-            // A nested value is kept as a string, which is how its column is read back.
-            let as_stored = |field: &Field| {
-                if Kind::of(field) == Some(Kind::Json) {
-                    Kind::Text.field(field.name())
-                } else {
-                    field.clone()
-                }
-            };
-            let stored = Schema::new(
-                flat.schema_ref().fields().iter().map(|field| as_stored(field)).collect::<Vec<_>>(),
-            );
-            self.json.write_batch(
-                &replace_columns(&flat, stored.into(), |_, array| Ok(array.clone()))?,
-                &mut objects,
-            )?;
-        }
-        let mut objects = &objects[..];
+        let objects = if let Form::Json = self.form { self.objects(&flat)? } else { String::new() };
+        let (mut key, mut value, mut objects) = (Vec::new(), Vec::new(), objects.lines());
         for row in 0..flat.num_rows() {
             [&mut key, &mut value].into_iter().for_each(Vec::clear);
-            let written = match self.form {
-                Form::Pair(..) => Writable::write(self.kinds[0], views[0].get(row), &mut key)
-                    .and_then(|()| Writable::write(self.kinds[1], views[1].get(row), &mut value)),
+            let (key_kind, key_cell) = match self.form {
+                Form::Pair(..) => (self.kinds[0], views[0].get(row)),
+                _ => (Kind::Long, Cell::Int(self.rows)),
+            };
+            let written = Writable::write(key_kind, key_cell, &mut key).and_then(|()| match self.form {
+                Form::Pair(..) => Writable::write(self.kinds[1], views[1].get(row), &mut value),
                 Form::Sqoop => write_sqoop_record(&self.kinds, &views, row, &mut value),
                 Form::Json => {
-                    let end = memchr::memchr(b'\n', objects).context("a row has no end")?;
-                    write_text(&objects[..end], &mut value);
-                    objects = &objects[end + 1..];
-                    Ok(())
+                    Writable::write(Kind::Text, objects.next().map_or(Cell::Null, Cell::Text), &mut value)
                 }
-            };
-            if !matches!(self.form, Form::Pair(..)) {
-                Writable::write(Kind::Long, Cell::Int(self.rows), &mut key)?;
-            }
+            });
             self.rows += 1;
             written.with_context(|| format!("row {}", self.rows))?;
             self.pairs.append(&key, &value)?;

@@ -21,11 +21,12 @@ pub fn merge(
     scratch: &Path,
     output: &Output,
 ) -> Result<usize> {
-    let (schema, key) = (schema_of(&output.columns), column::find(&output.columns, key, "--merge-key")?);
+    let (schema, key_column) =
+        (schema_of(&output.columns), column::find(&output.columns, key, "--merge-key")?);
     let converter = RowConverter::new(
         schema.fields().iter().map(|field| SortField::new(field.data_type().clone())).collect(),
     )?;
-    let sorter = sort(sides, &output.columns, key, &converter, scratch)?;
+    let sorter = sort(sides, &output.columns, key_column, &converter, scratch)?;
     let (mut part, parser, mut written, mut collapsed) = (output.part('r', 0)?, converter.parser(), 0, 0);
     let mut write = |rows: &mut Rows| {
         part.write(&RecordBatch::try_new(schema.clone(), converter.convert_rows(&*rows)?)?)?;
@@ -53,7 +54,9 @@ pub fn merge(
         }
         Ok(())
     })?;
-    last.get(1..).into_iter().for_each(|row| kept.push(parser.parse(row)));
+    if let Some((_, row)) = last.split_first() {
+        kept.push(parser.parse(row));
+    }
     write(&mut kept)?;
     if collapsed > 0 {
         context.log.warn(format_args!(

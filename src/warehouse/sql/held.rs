@@ -47,7 +47,10 @@ impl RowSink for Held {
     }
 
     fn row(&mut self, cells: &[Cell]) -> Result<()> {
-        for cell in if self.is_whole() { cells } else { &[] } {
+        if !self.is_whole() {
+            return Ok(());
+        }
+        for cell in cells {
             let (kept, length) = match *cell {
                 Cell::Null => (Kept::Fixed(Cell::Null), 0),
                 Cell::Bool(value) => (Kept::Fixed(Cell::Bool(value)), 0),
