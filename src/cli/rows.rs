@@ -129,7 +129,9 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
         sink.start(&names)?;
         let LineSink { lines, out, .. } = sink;
         let mut spelt = sync::map_stream(batches, move |batch| {
-            let mut text = Vec::with_capacity(batch.num_rows() * batch.num_columns() * 12);
+            let mut text = Vec::with_capacity(
+                batch.get_array_memory_size() + 8 * batch.num_rows() * batch.num_columns(),
+            );
             lines.write_batch(&batch, &mut text).map(|()| text)
         });
         return spelt.try_for_each(|text| Ok(out.write_all(&text?)?));

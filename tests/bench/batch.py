@@ -34,6 +34,10 @@ def our_import(table: Table, source: Source, form: str, name: str = "ours") -> C
     return writing(table, name, run)
 
 
+def import_target(table: Table, when_large: Target) -> Target:
+    return Target(seconds=0.03) if table.rows <= SMALL_ROWS else when_large
+
+
 def import_parquet(engine: str, table: Table, running: Servers) -> Race:
     source = source_of(engine, table, running)
     peers = [
@@ -42,17 +46,14 @@ def import_parquet(engine: str, table: Table, running: Servers) -> Race:
     ]
     if engine != "mysql":
         peers.append(writing(table, "ADBC", python("adbc_import", [source.uri, table.name])))
-    if engine != "sqlite":
-        target = Target(ratio=1.25)
-    else:
-        target = Target(seconds=0.03) if table.rows <= SMALL_ROWS else Target(ratio=2, no_larger=True)
-    return Race(target, our_import(table, source, "parquet"), peers)
+    target = Target(ratio=2, no_larger=True) if engine == "sqlite" else Target(ratio=1.25)
+    return Race(import_target(table, target), our_import(table, source, "parquet"), peers)
 
 
 def import_rows(engine: str, form: str, table: Table, running: Servers) -> Race:
     source = source_of(engine, table, running)
     parquet = our_import(table, source, "parquet", name="our Parquet")
-    return Race(Target(ratio=1), our_import(table, source, form), [parquet])
+    return Race(import_target(table, Target(ratio=1)), our_import(table, source, form), [parquet])
 
 
 def export(table: Table, running: Servers) -> Race:

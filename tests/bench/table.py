@@ -36,7 +36,8 @@ def conditions(race: Race) -> dict[str, bool | None]:
 
 def row(work: str, data: str, race: Race) -> str:
     peer, holds = race.fastest_peer(), conditions(race)
-    ratio = f"{peer.seconds / race.ours.seconds:.2f}x" if peer and race.ours.samples else ""
+    # Rounded down, so that a near miss does not print as its target.
+    ratio = f"{100 * peer.seconds // race.ours.seconds / 100:.2f}x" if peer and race.ours.samples else ""
     met = "not measured" if None in holds.values() else "yes" if all(holds.values()) else "**no**"
     met = met if holds else ""
     peers = "; ".join(f"{peer.name} {result(peer)}" for peer in race.peers)
