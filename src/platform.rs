@@ -89,3 +89,18 @@ pub fn start_writeback(_path: &Path) {
         };
     }
 }
+
+/// Huge pages speed up work on batches, but nearly double the memory of a process that needs little.
+pub fn forgo_huge_pages() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call takes integers. It is only a hint, so failure does not matter.
+    unsafe {
+        libc::prctl(
+            libc::PR_SET_THP_DISABLE,
+            1 as libc::c_ulong,
+            0 as libc::c_ulong,
+            0 as libc::c_ulong,
+            0 as libc::c_ulong,
+        )
+    };
+}

@@ -41,6 +41,7 @@ struct Run<'a> {
 }
 
 pub fn run(agent: &mut Agent, context: &Context, policy: Policy, ends_when_idle: bool) -> Vec<anyhow::Error> {
+    crate::platform::forgo_huge_pages();
     let run = &Run {
         context,
         policy,
