@@ -13,7 +13,7 @@ from data import Table, cached
 from databases import Servers
 from measure import Contestant, Failed, Race, Sample, Target, ingestlab, outputs, python
 
-QUERY = "SELECT id % 100 AS bucket, count(*) AS n, sum(id) AS total FROM t GROUP BY 1 ORDER BY 1"
+GROUPED = "SELECT id % 100 AS bucket, count(*) AS n, sum(id) AS total FROM {} GROUP BY 1 ORDER BY 1"
 
 
 def converting(table: Table, name: str, source: Path, output: str, *flags: str) -> Contestant:
@@ -75,15 +75,17 @@ def print_table(table: Table, _: Servers) -> Race:
     return Race(Target(), ours, [writing(table, "our CSV", as_csv)])
 
 
-def query(table: Table, _: Servers) -> Race:
+def query(source: str, table: Table, _: Servers) -> Race:
+    sql = GROUPED.format(source)
+
     def check(folder: Path) -> None:
         buckets = (range(bucket or 100, table.rows + 1, 100) for bucket in range(100))
         rows = [f"{bucket},{len(ids)},{sum(ids)}" for bucket, ids in enumerate(buckets) if ids]
         if (folder / "out.csv").read_text().splitlines()[1:] != rows:
             raise Failed("wrong output: its groups are not those of the table")
 
-    ours = ingestlab("sql", QUERY, "--table", f"t={table.parquet()}", "--format", "csv", stdout="out.csv")
-    peer = Contestant("DuckDB", python("duckdb_query", [table.parquet(), QUERY]), check)
+    ours = ingestlab("sql", sql, "--table", f"t={table.parquet()}", "--format", "csv", stdout="out.csv")
+    peer = Contestant("DuckDB", python("duckdb_query", [table.parquet(), sql]), check)
     return Race(Target(), Contestant("ours", ours, check), [peer])
 
 
@@ -121,7 +123,8 @@ WORKS: dict[str, Callable[[Table, Servers], Race]] = {
     **{f"write-{form}-deflate": partial(write, form, "deflate") for form in ("avro", "orc")},
     **{f"read-{form}": partial(read, form) for form in ("jsonl", "seq", "orc")},
     "cat-table": print_table,
-    "sql": query,
+    "sql-group": partial(query, "t"),
+    "sql-join": partial(query, "t JOIN t AS other USING (id)"),
     "merge": merge,
     "export-sqlite": export_sqlite,
 }

@@ -3,7 +3,6 @@
 //! A plan is a scan, streamed a batch at a time, or for the inner side of a join a lookup: the columns are read
 //! once and hashed on the join key. SQLite checks every condition again, so a plan may give too many rows.
 
-use std::collections::HashMap;
 use std::ffi::{CStr, c_int};
 use std::sync::Arc;
 
@@ -13,6 +12,7 @@ use rusqlite::ffi;
 use rusqlite::vtab::{self, Filters, VTabCursor};
 
 use super::decimal::for_sqlite;
+use super::lookup::{Lookup, Spot};
 use super::table::{Plan, Shared, TooLong};
 use crate::column::{Cell, View, flatten};
 use crate::db::sqlite_cell;
@@ -39,16 +39,10 @@ struct State {
     stream: Option<Numbered>,
     /// A scan's current batch, or all of a lookup's.
     batches: Vec<(i64, RecordBatch)>,
-    hashed: Option<HashMap<String, Vec<(u32, u32)>>>,
-    /// The (batch, row) pairs to visit, and how many have been.
-    rows: Vec<(u32, u32)>,
+    lookup: Option<Lookup>,
+    /// The rows to visit, and how many have been.
+    rows: Vec<Spot>,
     visited: usize,
-}
-
-/// Equal for any two values that SQLite might find equal, such as 1, 1.0 and '1'.
-fn hash_key(cell: Cell) -> String {
-    let text = if let Cell::Bool(truth) = cell { u8::from(truth).to_string() } else { cell.to_string() };
-    text.trim().parse::<f64>().map_or(text, |number| (number + 0.0).to_string())
 }
 
 impl Cursor {
@@ -62,7 +56,6 @@ impl Cursor {
             *state = State {
                 plan: serde_json::from_str(plan_text)?,
                 plan_text: plan_text.into(),
-
                 ..State::default()
             };
             state.slots = (0..files.columns.len())
@@ -78,7 +71,7 @@ impl Cursor {
             Some(Filter { column: column.name.clone(), operator: *operator, bound })
         };
         let filters: Vec<_> = state.plan.filters.iter().zip(values).filter_map(filter).collect();
-        if state.hashed.is_none() || state.filters != filters {
+        if state.lookup.is_none() || state.filters != filters {
             let columns =
                 Some(state.plan.columns.iter().map(|index| files.columns[*index].name.clone()).collect());
             let (scan, mut next_id) =
@@ -89,27 +82,17 @@ impl Cursor {
                 next_id = first_id + batch.num_rows() as i64;
                 Ok((first_id, batch))
             })));
-            (state.filters, state.hashed) = (filters, None);
+            (state.filters, state.lookup) = (filters, None);
         }
-        (state.rows, state.visited) = (Vec::new(), 0);
+        state.rows.clear();
+        state.visited = 0;
         let Some((key, value)) = state.plan.key.zip(values.last()) else { return self.fill() };
         if let Some(stream) = state.stream.take() {
             state.batches = stream.collect::<Result<_>>()?;
-            let hashed = state.hashed.insert(HashMap::new());
-            for (number, (_, batch)) in state.batches.iter().enumerate() {
-                let view = View::column(batch, state.slots[key])?;
-                (0..batch.num_rows()).for_each(|row| {
-                    hashed.entry(hash_key(view.get(row))).or_default().push((number as u32, row as u32))
-                });
-            }
         }
-        state.rows = state
-            .hashed
-            .as_ref()
-            .filter(|_| *value != Cell::Null)
-            .and_then(|hashed| hashed.get(&hash_key(*value)))
-            .cloned()
-            .unwrap_or_default();
+        let lookup =
+            state.lookup.get_or_insert_with(|| Lookup::new(files.columns[key].kind, state.slots[key]));
+        lookup.find(&state.batches, *value, &mut state.rows);
         Ok(())
     }
 
@@ -139,7 +122,6 @@ unsafe impl VTabCursor for Cursor {
 
     fn next(&mut self) -> rusqlite::Result<()> {
         self.state.visited += 1;
-
         let filled = self.fill();
         self.shared.through_sqlite(filled)
     }

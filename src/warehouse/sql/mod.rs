@@ -11,6 +11,7 @@
 mod cursor;
 mod decimal;
 mod held;
+mod lookup;
 mod sink;
 mod table;
 
