@@ -15,6 +15,11 @@ pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// One stream of rows cannot keep more threads than this busy, and each holds some of the rows.
+pub fn stream_threads() -> usize {
+    cores().min(8)
+}
+
 /// Runs every task on one of `workers`, a thread each. Results come back in task order, and the first
 /// failure stops the tasks that have not begun.
 pub fn run_pool<W: Send, T: Send, R: Send>(
@@ -50,7 +55,16 @@ pub fn map_parallel<T: Send, R: Send>(
     tasks: impl IntoIterator<Item = T, IntoIter: Send>,
     work: impl Fn(T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    run_pool(&mut vec![(); cores()], tasks, |(), task| work(task))
+    map_on(cores(), tasks, work)
+}
+
+/// The same on `threads` threads, of which the caller's is always one.
+pub fn map_on<T: Send, R: Send>(
+    threads: usize,
+    tasks: impl IntoIterator<Item = T, IntoIter: Send>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    run_pool(&mut vec![(); threads.max(1)], tasks, |(), task| work(task))
 }
 
 /// Like [`map_parallel`] for a stream too long to hold. The cores work a few items ahead of the consumer.
@@ -58,7 +72,7 @@ pub fn map_stream<T: Send + 'static, R: Send + 'static>(
     items: impl Iterator<Item = Result<T>> + Send + 'static,
     work: impl Fn(T) -> Result<R> + Sync + Send + 'static,
 ) -> impl Iterator<Item = Result<R>> + Send {
-    let workers = cores().min(8);
+    let workers = stream_threads();
     // Each item's result has a channel of its own, and those queue in the items' order.
     let (queue, results) = mpsc::sync_channel::<mpsc::Receiver<Result<R>>>(workers + 1);
     let shared = Arc::new((Mutex::new(items.fuse()), work));

@@ -252,6 +252,8 @@ pub struct WriteOptions {
     /// `None` is the format's default: Snappy for Parquet, zlib for ORC, and no compression for the rest.
     pub codec: Option<Codec>,
     pub marker: Marker,
+    /// How many more threads may encode and compress. The bytes written are the same for any number.
+    pub spare_threads: usize,
     pub text: text::TextOptions,
     pub avro: avro::AvroForm,
     pub parquet: parquet::ParquetOptions,

@@ -145,6 +145,8 @@ fn write_options(
         format,
         codec,
         marker: context.clock.marker(),
+        // Partitions are written side by side already.
+        spare_threads: if makes_folder { 0 } else { sync::stream_threads() - 1 },
         text: TextOptions::csv(if extension == "tsv" { b'\t' } else { b',' }),
         avro: schema.map_or(AvroForm::Native, AvroForm::Given),
         parquet: request.parquet.clone(),

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import os
 import random
 import re
 import resource
@@ -242,6 +243,27 @@ def test_a_peer_reads_each_codec(ingestlab, extension, codec):
     rows = [{"id": row["id"], "store": row["store"]} for row in write_sales(ingestlab, 20_000)]
     ingestlab("convert", "sales.csv", f"out.{extension}", "--codec", codec, "--columns", "id,store")
     assert peer_rows(ingestlab.folder / f"out.{extension}") == rows
+
+
+@pytest.mark.parametrize("group_rows", [1, 5_000, 8_192, 20_000])
+def test_row_groups_hold_the_rows_asked_for_wherever_a_batch_ends(ingestlab, group_rows):
+    rows = [{"id": n, "tags": [n] * (n % 3), "at": {"x": n, "y": str(n)}} for n in range(20_000)]
+    pq.write_table(pa.Table.from_pylist(rows), ingestlab.folder / "in.parquet")
+    ingestlab("convert", "in.parquet", "out.parquet", "--row-group-rows", group_rows)
+    footer = pq.read_metadata(ingestlab.folder / "out.parquet")
+    sizes = [footer.row_group(n).num_rows for n in range(footer.num_row_groups)]
+    assert sizes == [min(group_rows, 20_000 - start) for start in range(0, 20_000, group_rows)]
+    assert peer_rows(ingestlab.folder / "out.parquet") == rows
+
+
+def test_convert_writes_the_same_parquet_on_one_core_as_on_many(ingestlab):
+    cores = os.sched_getaffinity(0)
+    if len(cores) == 1:
+        pytest.skip("this machine has one core")
+    write_sales(ingestlab, 50_000)
+    ingestlab("convert", "sales.csv", "many.parquet")
+    ingestlab("convert", "sales.csv", "one.parquet", preexec_fn=lambda: os.sched_setaffinity(0, [min(cores)]))
+    assert (ingestlab.folder / "one.parquet").read_bytes() == (ingestlab.folder / "many.parquet").read_bytes()
 
 
 def test_pyarrow_reads_a_partitioned_folder_with_awkward_names(ingestlab):
@@ -484,6 +506,51 @@ def test_sql_joins_files_of_different_formats(ingestlab):
     query = "SELECT region, sum(qty) AS qty FROM s LEFT JOIN r USING (store) GROUP BY region"
     rows = printed(ingestlab, "sql", query, "--table=s=sales.avro", "--table=r=stores.parquet")
     assert {row["region"]: row["qty"] for row in rows} == expected
+
+
+JOIN_KEYS = {
+    "INTEGER": [1, None, 0, 2**60, 2**60 + 1, 1, -7],
+    "REAL": [1.0, -0.0, None, 2.5, 2.0**60, 2.5],
+    "TEXT": [
+        "1",
+        "1.0",
+        " 1",
+        "01",
+        "2.5",
+        "a",
+        "A",
+        "",
+        None,
+        "NULL",
+        "1",
+        str(2**60 + 1),
+        "9" * 30,
+        "9" * 29 + "8",
+    ],
+    "BOOLEAN": [True, False, None, True],
+}
+
+
+@pytest.mark.parametrize("outer, inner", list(product(JOIN_KEYS, repeat=2)))
+def test_sql_pairs_keys_of_any_two_types_as_sqlite_does(ingestlab, outer, inner):
+    db = sqlite3.connect(":memory:")
+    for name, kind in [("a", outer), ("b", inner)]:
+        keys = JOIN_KEYS[kind]
+        pq.write_table(pa.table({"n": range(len(keys)), "k": keys}), ingestlab.folder / f"{name}.parquet")
+        db.execute(f"CREATE TABLE {name} (n INTEGER, k {kind})")
+        db.executemany(f"INSERT INTO {name} VALUES (?, ?)", enumerate(keys))
+    query = "SELECT a.n AS i, b.n AS j FROM a CROSS JOIN b ON a.k = b.k ORDER BY 1, 2"
+    ours = printed(ingestlab, "sql", query, "--table", "a=a.parquet", "--table", "b=b.parquet")
+    assert [(row["i"], row["j"]) for row in ours] == db.execute(query).fetchall() != []
+
+
+def test_sql_joins_repeated_keys_across_batches(ingestlab):
+    keys = [f"{10**30 + n % 7_000}" for n in range(21_000)]
+    pq.write_table(pa.table({"n": range(len(keys)), "k": keys}), ingestlab.folder / "t.parquet")
+    query = "SELECT count(*) AS pairs, sum(b.n) AS total FROM t a JOIN t b USING (k)"
+    assert printed(ingestlab, "sql", query, "--table", "t=t.parquet") == [
+        {"pairs": 63_000, "total": 3 * sum(range(21_000))}
+    ]
 
 
 def test_sql_joins_a_file_to_the_sample_database(ingestlab):

@@ -117,7 +117,9 @@ impl Encoder {
             Form::Text { .. } => {}
             Form::Pairs(pairs, _) => pairs.sync().and_then(|()| Ok(pairs.drain(&mut self.ready)?))?,
             Form::Avro(header, events) => {
-                header.write_block(std::mem::take(events), &mut self.scratch, &mut self.ready)?
+                header.compress(&mut self.scratch)?;
+                header.write_block(std::mem::take(events), &self.scratch, &mut self.ready);
+                self.scratch.clear();
             }
         }
         let ready = std::mem::take(&mut self.ready);

@@ -81,8 +81,7 @@ impl Header {
         out.extend_from_slice(&self.marker);
     }
 
-    /// Appends a block of encoded rows, and empties `rows`.
-    pub fn write_block(&self, count: usize, rows: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<()> {
+    pub fn compress(&self, rows: &mut Vec<u8>) -> Result<()> {
         if let apache_avro::Codec::Deflate(_) = self.codec {
             // Java's level. The library's own deflate tries far harder, and takes five times as long.
             let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
@@ -91,11 +90,14 @@ impl Header {
         } else {
             self.codec.compress(rows)?;
         }
-        write_long(count as i64, out);
-        write_bytes(rows, out);
-        out.extend_from_slice(&self.marker);
-        rows.clear();
         Ok(())
+    }
+
+    /// Appends a block of rows that have been through [`Self::compress`].
+    pub fn write_block(&self, count: usize, compressed: &[u8], out: &mut Vec<u8>) {
+        write_long(count as i64, out);
+        write_bytes(compressed, out);
+        out.extend_from_slice(&self.marker);
     }
 }
 

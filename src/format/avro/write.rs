@@ -15,7 +15,8 @@ use super::container::Header;
 use super::read::arrow_schema;
 use super::schema::{AvroForm, native_schema, sqoop_schema};
 use crate::column::{self, Builder, Kind, MICROS_A_DAY, View, flat_field, flatten, replace_columns};
-use crate::format::{WriteOptions, Writer};
+use crate::format::{Codec, WriteOptions, Writer};
+use crate::sync;
 
 /// Java's writer ends a block once it is this long.
 const BLOCK_BYTES: usize = 64_000;
@@ -125,52 +126,59 @@ pub fn encode_rows(batch: &RecordBatch, form: &AvroForm) -> Result<Vec<Vec<u8>>>
     Ok(RowEncoder::new(batch.schema_ref(), form)?.encode(batch)?.iter().map(Vec::from).collect())
 }
 
+#[derive(Default)]
+struct Block {
+    rows: usize,
+    bytes: Vec<u8>,
+}
+
 pub struct AvroWriter {
     file: File,
     rows: RowEncoder,
     header: Header,
-    block: Vec<u8>,
-    block_rows: usize,
+    block: Block,
     out: Vec<u8>,
+    threads: usize,
 }
 
 impl AvroWriter {
     pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
-        let rows = RowEncoder::new(schema, &options.avro)?;
-        let (header, mut out) =
-            (Header::new(&rows.json, options.codec.unwrap_or_default(), options.marker), Vec::new());
+        let (rows, codec) = (RowEncoder::new(schema, &options.avro)?, options.codec.unwrap_or_default());
+        let (header, mut out) = (Header::new(&rows.json, codec, options.marker), Vec::new());
         header.write(&mut out);
-        Ok(Self { file, rows, header, block: Vec::new(), block_rows: 0, out })
+        let threads = if codec == Codec::None { 1 } else { 1 + options.spare_threads };
+        Ok(Self { file, rows, header, block: Block::default(), out, threads })
     }
 
-    fn end_block(&mut self) -> Result<()> {
-        self.header.write_block(std::mem::take(&mut self.block_rows), &mut self.block, &mut self.out)
+    fn write_blocks(&mut self, mut blocks: Vec<Block>) -> Result<()> {
+        let threads = self.threads.min(blocks.len());
+        sync::map_on(threads, &mut blocks, |block| self.header.compress(&mut block.bytes))?;
+        blocks.iter().for_each(|block| self.header.write_block(block.rows, &block.bytes, &mut self.out));
+        self.file.write_all(&self.out)?;
+        self.out.clear();
+        Ok(())
     }
 }
 
 impl Writer for AvroWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let encoded = self.rows.encode(batch)?;
-        let (offsets, mut first) = (encoded.offsets(), 0);
+        let (offsets, mut first, mut full) = (encoded.offsets(), 0, Vec::new());
         while first < encoded.len() {
-            let room = offsets[first] + BLOCK_BYTES - self.block.len();
+            let room = offsets[first] + BLOCK_BYTES - self.block.bytes.len();
             let end = offsets.partition_point(|offset| *offset < room).min(encoded.len());
-            self.block.extend_from_slice(&encoded.bytes()[offsets[first]..offsets[end]]);
-            self.block_rows += end - first;
+            self.block.bytes.extend_from_slice(&encoded.bytes()[offsets[first]..offsets[end]]);
+            self.block.rows += end - first;
             first = end;
-            if self.block.len() >= BLOCK_BYTES {
-                self.end_block()?;
+            if self.block.bytes.len() >= BLOCK_BYTES {
+                full.push(std::mem::take(&mut self.block));
             }
         }
-        self.file.write_all(&self.out)?;
-        self.out.clear();
-        Ok(())
+        self.write_blocks(full)
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
-        if self.block_rows > 0 {
-            self.end_block()?;
-        }
-        Ok(self.file.write_all(&self.out)?)
+        let last = std::mem::take(&mut self.block);
+        self.write_blocks(if last.rows > 0 { vec![last] } else { Vec::new() })
     }
 }

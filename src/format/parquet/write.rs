@@ -6,13 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{DataType, Schema, SchemaRef, TimeUnit};
-use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{
     EnabledStatistics, WriterProperties, WriterPropertiesBuilder, WriterVersion,
 };
 use parquet::schema::types::ColumnPath;
 
+use super::groups::RowGroups;
 use crate::column::{Cell, Kind, Style, View, flat_field, flatten, replace_columns};
 use crate::format::{Codec, WriteOptions, Writer};
 use crate::limits;
@@ -39,9 +39,10 @@ pub struct ParquetWriter {
     /// The file and its settings, until the first batches have chosen the encodings.
     waiting: Option<(File, WriterPropertiesBuilder)>,
     held: Vec<RecordBatch>,
-    writer: Option<ArrowWriter<File>>,
+    writer: Option<RowGroups>,
     schema: SchemaRef,
     chooses_encodings: bool,
+    threads: usize,
 }
 
 impl ParquetWriter {
@@ -79,10 +80,11 @@ impl ParquetWriter {
             writer: None,
             schema,
             chooses_encodings: !options.parquet.dictionary,
+            threads: 1 + options.spare_threads,
         })
     }
 
-    fn write_held(&mut self) -> Result<&mut ArrowWriter<File>> {
+    fn write_held(&mut self) -> Result<&mut RowGroups> {
         if let Some((file, mut properties)) = self.waiting.take() {
             for (index, field) in self.schema.fields().iter().enumerate().filter(|_| self.chooses_encodings) {
                 let arrays = self.held.iter().map(|batch| batch.column(index));
@@ -95,16 +97,11 @@ impl ParquetWriter {
                 }
             }
             self.writer = Some(crate::format::guarded(|| {
-                Ok(ArrowWriter::try_new(file, self.schema.clone(), Some(properties.build()))?)
+                RowGroups::new(file, self.schema.clone(), properties.build(), self.threads)
             })?);
         }
         let writer = self.writer.as_mut().context("the Parquet file could not be started")?;
-        for batch in self.held.drain(..) {
-            writer.write(&batch)?;
-            if writer.in_progress_size() >= limits::ROW_GROUP_BYTES {
-                writer.flush()?;
-            }
-        }
+        self.held.drain(..).try_for_each(|batch| writer.write(&batch))?;
         Ok(writer)
     }
 }
@@ -150,7 +147,6 @@ impl Writer for ParquetWriter {
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
-        self.write_held()?.finish()?;
-        Ok(())
+        self.write_held()?.finish()
     }
 }
