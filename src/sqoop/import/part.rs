@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 use arrow::array::{ArrayRef, RecordBatch};
 
 use crate::column::{Builder, Cell, Column, Kind, View, replace_columns, schema_of};
-use crate::disk;
 use crate::format::avro::{AvroForm, avro_name};
 use crate::format::lob::{LobWriter, Reference};
 use crate::format::text::{Dialect, TextOptions};
@@ -16,6 +15,7 @@ use crate::policy::Policy;
 use crate::sqoop::args::Args;
 use crate::sqoop::delimiters;
 use crate::warehouse::hive_dialect;
+use crate::{disk, sync};
 
 const DEFAULT_LOB_LIMIT: u64 = 16 << 20;
 const FORMATS: [(&str, Format); 4] = [
@@ -89,7 +89,10 @@ impl Output {
     }
 
     pub fn part(&self, task: char, number: usize) -> Result<Part<'_>> {
-        let writer = format::create(&self.path(task, number), &schema_of(&self.columns), &self.options)?;
+        // Mappers write side by side, but a merge's one reducer has the cores to itself.
+        let spare_threads = if task == 'r' { sync::stream_threads() - 1 } else { 0 };
+        let options = WriteOptions { spare_threads, ..self.options.clone() };
+        let writer = format::create(&self.path(task, number), &schema_of(&self.columns), &options)?;
         Ok(Part { output: self, writer, task: format!("{task}_{number:06}"), lobs: [None, None] })
     }
 

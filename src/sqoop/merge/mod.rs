@@ -40,7 +40,6 @@ pub fn run(context: &Context, args: &Args) -> Result<()> {
     let mut output = Output::new(context, args, columns, Policy::Safe, staging.output())?;
     output.options.format = first.format;
     output.options.avro = AvroForm::Native;
-    output.options.spare_threads = crate::sync::stream_threads() - 1;
     output.options.text.dialect =
         first.layout.as_ref().map_or_else(Dialect::default, |layout| layout.dialect.clone());
     let rows = merge(context, [&old, &new], key, &staging.scratch("runs"), &output)?;
