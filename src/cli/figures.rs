@@ -2,15 +2,24 @@
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Spelling, width};
-use crate::home::{Context, Side, Staging};
-use crate::lab::{self, LABS};
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::home::Staging;
+use crate::lab;
+use crate::lab::LABS;
 use crate::report::template::Placeholders;
-use crate::report::{Figure, Table, Verdict, export, figures_table, markdown, text};
-use crate::words;
+use crate::report::Figure;
+use crate::report::Table;
+use crate::report::Verdict;
+use crate::report::export;
+use crate::report::figures_table;
+use crate::report::markdown;
+use crate::report::text;
+use crate::base::words;
 
 #[derive(clap::Args)]
 pub struct Figures {
@@ -28,10 +37,10 @@ pub struct Figures {
 }
 
 /// `false` if a figure has drifted or moved.
-pub fn run(context: &Context, args: Figures, out: &mut dyn Write) -> Result<bool> {
+pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<bool> {
     let input =
-        context.home.read_if_named(&args.against.clone().or(args.render.clone()))?.unwrap_or_default();
-    let reports = lab::run_all(context, &LABS.iter().collect::<Vec<_>>(), false)?;
+        workbench.home.read_if_named(&args.against.clone().or(args.render.clone()))?.unwrap_or_default();
+    let reports = lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), false)?;
     let figures: Vec<&Figure> = reports.iter().flat_map(|report| &report.figures).collect();
     let spell = |table: &Table| match args.format {
         Spelling::Text => text::titled(table, width()),
@@ -39,9 +48,9 @@ pub fn run(context: &Context, args: Figures, out: &mut dyn Write) -> Result<bool
         Spelling::Json => format!("{:#}\n", json!(table)),
     };
     if let Some(folder) = &args.out {
-        let (target, files) = (context.home.place(folder, Side::Local)?, export::files(&reports)?);
-        Staging::write_folder(&context.home, &target, &files, &export::manifest())?;
-        context.log.info(format_args!("Wrote {} to {target}", words::count(files.len() + 1, "file")));
+        let (target, files) = (workbench.home.place(folder, Side::Local)?, export::files(&reports)?);
+        Staging::write_folder(&workbench.home, &target, &files, &export::manifest())?;
+        workbench.log.info(format_args!("Wrote {} to {target}", words::count(files.len() + 1, "file")));
     }
     let mut has_moved = false;
     match (&args.against, &args.render, &args.out) {

@@ -7,13 +7,21 @@ use arrow::datatypes::Field;
 use serde_json::json;
 
 use super::Spelling;
-use crate::column::Kind;
+use crate::value::Kind;
 use crate::format::text::CsvOptions;
-use crate::format::{Anatomy, Dataset, Format, ReadOptions};
-use crate::hdfs::{BLOCK_BYTES, NAMENODE_BYTES};
-use crate::home::{Context, Side};
-use crate::report::{self, Table};
-use crate::{disk, row, words};
+use crate::format::Anatomy;
+use crate::format::Dataset;
+use crate::format::Format;
+use crate::format::ReadOptions;
+use crate::hdfs::cluster::BLOCK_BYTES;
+use crate::hdfs::cluster::NAMENODE_BYTES;
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::report;
+use crate::report::Table;
+use crate::base::disk;
+use crate::row;
+use crate::base::words;
 
 /// Text and Markdown show this many parts of the map. JSON has them all.
 const MAP_ROWS: usize = 80;
@@ -32,12 +40,12 @@ fn type_name(field: &Field) -> String {
     Kind::of(field).map_or_else(|| field.data_type().to_string(), Kind::sql_name)
 }
 
-pub fn run(context: &Context, inspect: Inspect, out: &mut dyn Write) -> Result<()> {
-    let place = context.home.existing(&inspect.path, Side::Local)?;
+pub fn run(workbench: &Workbench, inspect: Inspect, out: &mut dyn Write) -> Result<()> {
+    let place = workbench.home.existing(&inspect.path, Side::Local)?;
     let dataset = Dataset::open(
-        &context.home,
+        &workbench.home,
         &place,
-        &ReadOptions { csv: inspect.csv, log: context.log, ..ReadOptions::default() },
+        &ReadOptions { csv: inspect.csv, log: workbench.log, ..ReadOptions::default() },
     )?;
     let anatomies = dataset.parts.iter().map(|part| part.anatomy()).collect::<Result<Vec<Anatomy>>>()?;
     let sizes = dataset.parts.iter().map(|part| disk::size(&part.place.path)).collect::<Result<Vec<_>>>()?;

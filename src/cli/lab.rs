@@ -7,11 +7,19 @@ use clap::{ArgMatches, Command};
 use serde_json::json;
 
 use super::width;
-use crate::home::Context;
-use crate::lab::{self, LABS, Lab};
-use crate::report::{Report, Table, html, markdown, text};
-use crate::words::{self, Usage};
-use crate::{row, viva};
+use crate::home::Workbench;
+use crate::lab;
+use crate::lab::LABS;
+use crate::lab::Lab;
+use crate::report::Report;
+use crate::report::Table;
+use crate::report::html;
+use crate::report::markdown;
+use crate::report::text;
+use crate::base::words;
+use crate::base::words::Usage;
+use crate::row;
+use crate::viva;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum LabFormat {
@@ -88,21 +96,21 @@ pub fn list(out: &mut dyn Write) -> Result<()> {
     )?)
 }
 
-pub fn run(context: &Context, args: LabArgs, out: &mut dyn Write) -> Result<()> {
+pub fn run(workbench: &Workbench, args: LabArgs, out: &mut dyn Write) -> Result<()> {
     let Some(Chosen(name, options)) = &args.chosen else { return list(out) };
     if name == "all" {
         if args.predict {
             bail!(Usage("--predict takes one lab at a time, as in: ingestlab lab 2 --predict".into()));
         }
         return print(
-            &lab::run_all(context, &LABS.iter().collect::<Vec<_>>(), args.timed)?,
+            &lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), args.timed)?,
             args.format,
             out,
         );
     }
     let lab = Lab::find(name)?;
     let prediction = args.predict.then(|| viva::Prediction::ask(lab, width())).transpose()?;
-    let reports = [lab.run(context, Some(options), args.timed)?];
+    let reports = [lab.run(workbench, Some(options), args.timed)?];
     print(&reports, args.format, out)?;
     let Some(outcome) =
         prediction.map(|prediction| text::fill(&prediction.outcome(&reports[0]), width(), "", ""))
@@ -112,7 +120,7 @@ pub fn run(context: &Context, args: LabArgs, out: &mut dyn Write) -> Result<()> 
     if args.format == LabFormat::Text {
         write!(out, "\n{outcome}")?
     } else {
-        context.log.info(outcome)
+        workbench.log.info(outcome)
     }
     Ok(())
 }

@@ -14,12 +14,15 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::Parser;
 
-use crate::clock::Clock;
-use crate::home::{Context, Home};
-use crate::log::Log;
-use crate::warehouse::convert;
-use crate::words::Usage;
-use crate::{dfs, flume, sqoop};
+use crate::base::clock::Clock;
+use crate::home::Workbench;
+use crate::home::Home;
+use crate::base::log::Log;
+use crate::convert;
+use crate::base::words::Usage;
+use crate::hdfs;
+use crate::flume;
+use crate::sqoop;
 
 /// A lab workbench for data ingestion: Sqoop, Flume, Avro, Parquet and SequenceFile, with no Hadoop.
 #[derive(Parser)]
@@ -120,7 +123,7 @@ impl Write for Stdout {
 pub fn main() -> ExitCode {
     let report_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !crate::memory::IS_DECODING.get() {
+        if !crate::base::memory::IS_DECODING.get() {
             report_panic(panic);
         }
     }));
@@ -139,44 +142,44 @@ pub fn main() -> ExitCode {
 
 /// `false` is a check that was made and did not pass.
 fn run(cli: Cli, out: &mut dyn Write) -> Result<bool> {
-    let context = &Context { home: Home::open()?, clock: Clock::default(), log: Log::default() };
+    let workbench = &Workbench { home: Home::open()?, clock: Clock::default(), log: Log::default() };
     match cli.verb {
         None => lab::list(out),
-        Some(Verb::Lab(args)) => lab::run(context, args, out),
-        Some(Verb::Figures(args)) => return figures::run(context, args, out),
-        Some(Verb::Report(args)) => record::run(context, args),
-        Some(Verb::Viva(args)) => viva::run(context, args, out),
+        Some(Verb::Lab(args)) => lab::run(workbench, args, out),
+        Some(Verb::Figures(args)) => return figures::run(workbench, args, out),
+        Some(Verb::Report(args)) => record::run(workbench, args),
+        Some(Verb::Viva(args)) => viva::run(workbench, args, out),
         Some(Verb::Import(_)) => bail!(Usage(
             "that is one of Sqoop's tools, so it follows the word sqoop, as in: ingestlab sqoop import ..."
                 .into()
         )),
-        Some(Verb::Home) => Ok(writeln!(out, "{}", context.home.root().display())?),
-        Some(Verb::Reset) => crate::db::sample::reset(&context.home)
-            .map(|()| context.log.info("The sample database is as it was seeded")),
+        Some(Verb::Home) => Ok(writeln!(out, "{}", workbench.home.root().display())?),
+        Some(Verb::Reset) => crate::db::sample::reset(&workbench.home)
+            .map(|()| workbench.log.info("The sample database is as it was seeded")),
         Some(Verb::Shell { shell }) => setup::shell(shell, out),
         Some(Verb::Completions { shell }) => setup::completions(shell, out),
-        Some(Verb::Course { folder }) => setup::copy_course(context, &folder),
+        Some(Verb::Course { folder }) => setup::copy_course(workbench, &folder),
         // Sqoop exits with 1 for wrong usage too.
-        Some(Verb::Sqoop(Words { words })) => sqoop::run(context, &words, out)
+        Some(Verb::Sqoop(Words { words })) => sqoop::run(workbench, &words, out)
             .map(drop)
             .map_err(|error| if error.is::<Usage>() { anyhow::anyhow!("{error:#}") } else { error }),
         Some(Verb::Hdfs(Words { words })) => match words.split_first() {
-            Some((first, rest)) if first == "dfs" || first == "fs" => return dfs::run(context, rest, out),
-            Some((first, _)) if first == "--help" || first == "-h" => return dfs::run(context, &words, out),
+            Some((first, rest)) if first == "dfs" || first == "fs" => return hdfs::run(workbench, rest, out),
+            Some((first, _)) if first == "--help" || first == "-h" => return hdfs::run(workbench, &words, out),
             _ => bail!(Usage("only the file commands are here, as in: ingestlab hdfs dfs -ls /".into())),
         },
         Some(Verb::FlumeNg(Words { words })) => {
             let summary = flume::run(
-                context,
+                workbench,
                 &flume::Launch::from_words(&words).unwrap_or_else(|error| error.exit()),
                 out,
             )?;
             if summary.failures.is_empty() { Ok(()) } else { bail!(summary.failures.join("; ")) }
         }
-        Some(Verb::Inspect(args)) => inspect::run(context, args, out),
-        Some(Verb::Cat(args)) => rows::cat(context, args, out),
-        Some(Verb::Convert(request)) => convert::run(context, &request).map(drop),
-        Some(Verb::Sql(args)) => rows::sql(context, args, out),
+        Some(Verb::Inspect(args)) => inspect::run(workbench, args, out),
+        Some(Verb::Cat(args)) => rows::cat(workbench, args, out),
+        Some(Verb::Convert(request)) => convert::run(workbench, &request).map(drop),
+        Some(Verb::Sql(args)) => rows::sql(workbench, args, out),
     }
     .map(|()| true)
 }

@@ -2,9 +2,14 @@
 
 use anyhow::Result;
 
-use crate::home::{Context, Side, Staging};
-use crate::lab::{self, LABS, Lab};
-use crate::report::{Report, html};
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::home::Staging;
+use crate::lab;
+use crate::lab::LABS;
+use crate::lab::Lab;
+use crate::report::Report;
+use crate::report::html;
 use crate::viva;
 
 #[derive(clap::Args)]
@@ -41,20 +46,20 @@ pub fn sections(reports: &[Report]) -> Result<String> {
     reports.iter().map(|report| html::section(report, &viva::for_record(report)?)).collect()
 }
 
-pub fn run(context: &Context, record: Record) -> Result<()> {
-    let target = context.home.place(&record.out, Side::Local)?;
+pub fn run(workbench: &Workbench, record: Record) -> Result<()> {
+    let target = workbench.home.place(&record.out, Side::Local)?;
     anyhow::ensure!(
         [".html", ".htm"].iter().any(|extension| record.out.to_lowercase().ends_with(extension)),
-        crate::words::Usage("--out must end in .html. For a PDF, print that page from a browser".into())
+        crate::base::words::Usage("--out must end in .html. For a PDF, print that page from a browser".into())
     );
-    let reports = lab::run_all(context, &chosen_labs(&record.labs)?, false)?;
+    let reports = lab::run_all(workbench, &chosen_labs(&record.labs)?, false)?;
     let body = html::cover(&[("Name", &record.name), ("Roll number", &record.roll)], &reports)
         + &sections(&reports)?;
     Staging::write(
-        &context.home,
+        &workbench.home,
         &target,
         html::page(format!("Lab record {}", record.name).trim(), &body).as_bytes(),
     )?;
-    context.log.info(format_args!("Wrote {} to {target}", crate::words::count(reports.len(), "lab")));
+    workbench.log.info(format_args!("Wrote {} to {target}", crate::base::words::count(reports.len(), "lab")));
     Ok(())
 }

@@ -4,13 +4,24 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::column::{self, Cell, Style, View, flatten};
+use crate::value;
+use crate::value::Cell;
+use crate::value::Style;
+use crate::value::View;
+use crate::value::flatten;
 use crate::format::text::CsvOptions;
-use crate::format::{self, Dataset, ReadOptions, Scan};
-use crate::home::{Context, Side};
+use crate::format;
+use crate::format::Dataset;
+use crate::format::ReadOptions;
+use crate::format::Scan;
+use crate::home::Workbench;
+use crate::home::Side;
 use crate::report::Table;
-use crate::warehouse::sql::{self, LineSink, RowSink};
-use crate::{sync, words};
+use crate::sql;
+use crate::sql::LineSink;
+use crate::sql::RowSink;
+use crate::base::parallel;
+use crate::base::words;
 
 /// A table's columns are sized a page at a time, so that a long one still streams.
 const PAGE_ROWS: usize = 1000;
@@ -101,20 +112,20 @@ impl RowSink for TableSink<'_> {
     }
 }
 
-pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
-    let reader_schema = context.home.read_if_named(&cat.reader_schema)?;
+pub fn cat(workbench: &Workbench, cat: Cat, out: &mut dyn Write) -> Result<()> {
+    let reader_schema = workbench.home.read_if_named(&cat.reader_schema)?;
     let options = ReadOptions {
         csv: cat.csv,
         reader_schema,
         row_limit: cat.limit,
-        log: context.log,
+        log: workbench.log,
         ..ReadOptions::default()
     };
-    let dataset = Dataset::open(&context.home, &context.home.existing(&cat.path, Side::Local)?, &options)?;
+    let dataset = Dataset::open(&workbench.home, &workbench.home.existing(&cat.path, Side::Local)?, &options)?;
     let (scan, mut left) =
         (Scan { columns: cat.columns, ..Scan::default() }, cat.limit.unwrap_or(usize::MAX));
     let names: Vec<_> =
-        column::names(&*dataset.scanned_schema(&scan)?).into_iter().map(String::from).collect();
+        value::names(&*dataset.scanned_schema(&scan)?).into_iter().map(String::from).collect();
     let mut all = dataset.read(&scan)?;
     let batches = std::iter::from_fn(move || {
         let batch = if left == 0 { None } else { all.next() };
@@ -128,7 +139,7 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
         let mut sink = LineSink::new(cat.format == RowFormat::Jsonl, out);
         sink.start(&names)?;
         let LineSink { lines, out, .. } = sink;
-        let mut spelt = sync::map_stream(batches, move |batch| {
+        let mut spelt = parallel::map_stream(batches, move |batch| {
             let mut text = Vec::with_capacity(
                 batch.get_array_memory_size() + 8 * batch.num_rows() * batch.num_columns(),
             );
@@ -145,29 +156,29 @@ pub fn cat(context: &Context, cat: Cat, out: &mut dyn Write) -> Result<()> {
         Ok((0..batch.num_rows()).map(spell_row).collect::<Vec<_>>())
     };
     let piece_rows = (CELLS_AT_ONCE / names.len().max(1)).max(1);
-    let pieces = sync::flat_map_ok(batches, move |batch| format::in_pieces(&batch, piece_rows).collect());
-    for rows in sync::map_stream(pieces, spell) {
+    let pieces = parallel::flat_map_ok(batches, move |batch| format::in_pieces(&batch, piece_rows).collect());
+    for rows in parallel::map_stream(pieces, spell) {
         rows?.into_iter().try_for_each(|row| printer.push(row))?;
     }
     printer.flush()
 }
 
-pub fn sql(context: &Context, sql: Sql, out: &mut dyn Write) -> Result<()> {
+pub fn sql(workbench: &Workbench, sql: Sql, out: &mut dyn Write) -> Result<()> {
     let mut sink: Box<dyn RowSink> = match sql.format {
         RowFormat::Table => Box::new(TableSink::new(out)),
         format => Box::new(LineSink::new(format == RowFormat::Jsonl, out)),
     };
-    let read = sql::run(context, &sql.request, &mut *sink)?;
+    let read = sql::run(workbench, &sql.request, &mut *sink)?;
     sink.flush()?;
     if sql.request.stats {
         let (data, footers) = (read.data_bytes.get(), read.footer_bytes.get());
-        context.log.info(format_args!(
+        workbench.log.info(format_args!(
             "Read {}: {} of data and {} of Parquet footers",
             words::count(data + footers, "byte"),
             words::grouped(data),
             words::grouped(footers)
         ));
-        context.log.info(format_args!(
+        workbench.log.info(format_args!(
             "Files: {} read, {} skipped. Row groups: {} read, {} skipped",
             read.files_read.get(),
             read.files_skipped.get(),

@@ -6,8 +6,10 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::home::{Context, Side, Staging};
-use crate::words;
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::home::Staging;
+use crate::base::words;
 
 const SQOOP_TOOLS: [&str; 10] = [
     "import",
@@ -55,13 +57,13 @@ pub fn completions(shell: Shell, out: &mut dyn Write) -> Result<()> {
     Ok(out.write_all(&script)?)
 }
 
-pub fn copy_course(context: &Context, folder: &str) -> Result<()> {
-    let target = context.home.place(folder, Side::Local)?;
-    let staging = Staging::begin(&context.home, &target)?;
+pub fn copy_course(workbench: &Workbench, folder: &str) -> Result<()> {
+    let target = workbench.home.place(folder, Side::Local)?;
+    let staging = Staging::begin(&workbench.home, &target)?;
     anyhow::ensure!(!target.path.exists(), "{target} already exists. Name a new folder");
-    crate::course::embedded_files().try_for_each(|(path, bytes)| staging.put(path, bytes))?;
+    crate::base::course::embedded_files().try_for_each(|(path, bytes)| staging.put(path, bytes))?;
     staging.replace(Vec::new())?;
-    context
+    workbench
         .log
         .info(format_args!("Wrote the course to {target}. To use it, set INGESTLAB_LABS to that folder"));
     Ok(())

@@ -8,10 +8,15 @@ use clap::builder::TypedValueParser;
 use super::record::chosen_labs;
 use super::width;
 use crate::format::text::CsvOptions;
-use crate::home::Context;
-use crate::report::{html, text};
-use crate::viva::{self, Bank, Filter, Progress};
-use crate::words::{self, Usage};
+use crate::home::Workbench;
+use crate::report::html;
+use crate::report::text;
+use crate::viva;
+use crate::viva::Bank;
+use crate::viva::Filter;
+use crate::viva::Progress;
+use crate::base::words;
+use crate::base::words::Usage;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SheetFormat {
@@ -82,9 +87,9 @@ fn print(markdown: &str, format: SheetFormat, out: &mut dyn Write) -> Result<()>
     Ok(out.write_all(page.as_bytes())?)
 }
 
-pub fn run(context: &Context, args: Viva, out: &mut dyn Write) -> Result<()> {
+pub fn run(workbench: &Workbench, args: Viva, out: &mut dyn Write) -> Result<()> {
     let (bank, labs) = (
-        Bank::load(context, &args.bank)?,
+        Bank::load(workbench, &args.bank)?,
         chosen_labs(&args.lab)?.iter().map(|lab| lab.number).collect::<Vec<_>>(),
     );
     // What is printed is repeatable. What is asked is fresh each time.
@@ -96,9 +101,9 @@ pub fn run(context: &Context, args: Viva, out: &mut dyn Write) -> Result<()> {
                     .into()
             ))
         }
-        Some(Mode::Crib) => return print(&viva::crib(context)?, args.format, out),
+        Some(Mode::Crib) => return print(&viva::crib(workbench)?, args.format, out),
         Some(Mode::Progress) => {
-            let table = Progress::load(&context.home)?.by_lab();
+            let table = Progress::load(&workbench.home)?.by_lab();
             return Ok(match table.rows.first() {
                 Some(weakest) => writeln!(
                     out,
@@ -111,7 +116,7 @@ pub fn run(context: &Context, args: Viva, out: &mut dyn Write) -> Result<()> {
         }
         Some(Mode::Sheets { roster, out: folder, encoding }) => {
             let students = viva::write_sheets(
-                context,
+                workbench,
                 &bank,
                 &labs,
                 (&roster, CsvOptions { encoding, ..CsvOptions::default() }),
@@ -120,20 +125,20 @@ pub fn run(context: &Context, args: Viva, out: &mut dyn Write) -> Result<()> {
             )?;
             return Ok(writeln!(out, "Wrote {} and the key to {folder}", words::count(students, "paper"))?);
         }
-        Some(Mode::Mock) => viva::mock(context, &bank, &labs, seed)?,
+        Some(Mode::Mock) => viva::mock(workbench, &bank, &labs, seed)?,
         None => {
             let progress =
-                (args.seed.is_none() && !args.answers).then(|| Progress::load(&context.home)).transpose()?;
+                (args.seed.is_none() && !args.answers).then(|| Progress::load(&workbench.home)).transpose()?;
             let (filter, count) = (
                 Filter { labs, marks: args.marks, only_generated: args.generated },
                 args.count.map(usize::from).or((!args.answers).then_some(10)),
             );
-            viva::pick(context, &bank, &filter, count, seed, progress.as_ref())?
+            viva::pick(workbench, &bank, &filter, count, seed, progress.as_ref())?
         }
     };
     match (args.answers, args.format) {
         (true, SheetFormat::Json) => Ok(writeln!(out, "{:#}", serde_json::json!(questions))?),
         (true, format) => print(&viva::revision_sheet(&questions, seed, true), format, out),
-        (false, _) => viva::ask_all(&context.home, &questions, seed, width(), out),
+        (false, _) => viva::ask_all(&workbench.home, &questions, seed, width(), out),
     }
 }

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 
 use super::tls::Tls;
 use super::{Database, Engine, mysql, postgres, sample, sqlite};
-use crate::home::{Context, Side};
-use crate::log::Log;
-use crate::{sync, words};
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::base::log::Log;
+use crate::base::parallel;
+use crate::base::words;
 
 /// Nothing answers at a server's address.
 #[derive(Debug)]
@@ -77,16 +79,16 @@ pub fn split_password(url: &str) -> (String, Option<String>) {
 
 impl Address {
     pub fn parse(
-        context: &Context,
+        workbench: &Workbench,
         typed: &str,
         user: Option<&str>,
         password: Option<String>,
     ) -> Result<Self> {
         if let Some(file) = typed.strip_prefix("jdbc:sqlite:") {
             return Ok(Self::Sqlite(if file == ":sample:" {
-                sample::ensure(&context.home)?
+                sample::ensure(&workbench.home)?
             } else {
-                context.home.existing(file, Side::Local)?.path
+                workbench.home.existing(file, Side::Local)?.path
             }));
         }
         let (bare, in_url) = split_password(typed);
@@ -153,7 +155,7 @@ impl Address {
     ) -> Result<Vec<Box<dyn Database>>> {
         // The first goes alone, so that a wrong password counts as one failed login.
         let mut all = vec![self.connect()?];
-        all.extend(sync::run_pool(&mut vec![(); connections - 1], 1..connections, |(), _| self.connect())?);
+        all.extend(parallel::run_pool(&mut vec![(); connections - 1], 1..connections, |(), _| self.connect())?);
         let begin = |all: &mut [Box<dyn Database>], statement: &str| {
             all.iter_mut().try_for_each(|db| db.execute(statement).map(drop))
         };

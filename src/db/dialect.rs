@@ -3,8 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::Database;
-use crate::column::{Cell, Column, Style};
-use crate::words;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Style;
+use crate::base::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {

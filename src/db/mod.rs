@@ -17,7 +17,10 @@ use arrow::array::RecordBatch;
 pub use dialect::Engine;
 pub use sqlite::sqlite_cell;
 
-use crate::column::{BatchBuilder, Cell, Column, schema_of};
+use crate::value::BatchBuilder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::schema_of;
 
 pub type BatchSink<'a> = &'a mut dyn FnMut(RecordBatch) -> Result<()>;
 pub type RowSink<'a> = &'a mut dyn FnMut(Vec<Option<String>>) -> Result<()>;
@@ -95,7 +98,7 @@ impl<'a> Collector<'a> {
     }
 
     #[inline(always)]
-    fn row(&mut self, mut push: impl FnMut(usize, &mut crate::column::Builder) -> Result<()>) -> Result<()> {
+    fn row(&mut self, mut push: impl FnMut(usize, &mut crate::value::Builder) -> Result<()>) -> Result<()> {
         for (index, builder) in self.batch.columns.iter_mut().enumerate() {
             if let Err(error) = push(index, builder) {
                 bail!(
@@ -115,5 +118,5 @@ impl<'a> Collector<'a> {
 
 /// `c0, c1, ...`: names that are safe whatever a query calls its columns.
 fn numbered_columns(count: usize) -> String {
-    crate::words::join((0..count).map(|index| format!("c{index}")), ", ")
+    crate::base::words::join((0..count).map(|index| format!("c{index}")), ", ")
 }

@@ -12,7 +12,13 @@ use mysql::{Conn, DriverError, OptsBuilder, SslOpts, Value};
 use super::address::Server;
 use super::tls::Mode;
 use super::{BatchSink, Collector, Database, RowSink};
-use crate::column::{Builder, Cell, Column, Kind, MICROS_A_DAY, Style, jdbc};
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::MICROS_A_DAY;
+use crate::value::Style;
+use crate::value::jdbc;
 
 const BINARY_CHARSET: u16 = 63;
 /// Strict, so that a value which does not fit is an error; and with backslashes as our literals assume.

@@ -6,11 +6,16 @@ use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
 use super::Engine;
-use crate::column::{Column, Kind, View};
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::View;
 use crate::format::Layout;
-use crate::format::text::{Dialect, read_rows};
-use crate::home::{Home, Staging};
-use crate::{course, words};
+use crate::format::text::Dialect;
+use crate::format::text::read_rows;
+use crate::home::Home;
+use crate::home::Staging;
+use crate::base::course;
+use crate::base::words;
 
 /// The unit's sales rows.
 pub fn sales() -> Result<RecordBatch> {

@@ -11,8 +11,13 @@ use rusqlite::types::{Assign, ToSql, ValueRef};
 use rusqlite::{Connection, OpenFlags, ffi};
 
 use super::{BatchSink, Collector, Database, RowSink, numbered_columns};
-use crate::column::{Builder, Cell, Column, Kind, Style, jdbc};
-use crate::words;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::Style;
+use crate::value::jdbc;
+use crate::base::words;
 
 /// What survives in a column of NUMERIC affinity, which stores a fraction as a double.
 const EXACT_DIGITS: u32 = 15;
@@ -211,17 +216,17 @@ struct Scan<'a> {
 }
 
 unsafe extern "C" fn take_row(
-    context: *mut ffi::sqlite3_context,
+    workbench: *mut ffi::sqlite3_context,
     count: c_int,
     values: *mut *mut ffi::sqlite3_value,
 ) {
     // SAFETY: SQLite passes the pointer that `scan` registered, and `count` values that live for this call.
     unsafe {
-        let scan = &mut *ffi::sqlite3_user_data(context).cast::<Scan>();
+        let scan = &mut *ffi::sqlite3_user_data(workbench).cast::<Scan>();
         let values = std::slice::from_raw_parts(values, count as usize);
         if let Err(error) = scan.collector.row(|index, builder| push_value(values[index], builder)) {
             scan.error = Some(error);
-            ffi::sqlite3_result_error_code(context, ffi::SQLITE_ABORT);
+            ffi::sqlite3_result_error_code(workbench, ffi::SQLITE_ABORT);
         }
     }
 }

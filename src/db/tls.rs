@@ -49,7 +49,7 @@ impl Tls {
         }
         let flag = |key: &str| {
             let truth = |value: &String| {
-                if value.is_empty() { Some(true) } else { crate::column::parse::boolean(value) }
+                if value.is_empty() { Some(true) } else { crate::value::parse::boolean(value) }
             };
             parameters
                 .get(key)

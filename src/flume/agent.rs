@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 
 use super::channel::Channel;
 use super::config::{Config, Scope, Severity};
 use super::sink::{Drain, Group};
 use super::source::Feed;
-use crate::home::Context;
-use crate::words;
+use crate::home::Workbench;
+use crate::base::words;
 
 pub struct Agent {
     pub name: String,
@@ -90,13 +90,13 @@ impl Agent {
         self.groups.iter().flat_map(|group| &group.drains)
     }
 
-    pub fn start(&mut self, context: &Context) -> Result<()> {
-        self.channels.iter().try_for_each(|channel| channel.open(context.log))?;
+    pub fn start(&mut self, workbench: &Workbench) -> Result<()> {
+        self.channels.iter().try_for_each(|channel| channel.open(workbench.log))?;
         for drain in self.groups.iter_mut().flat_map(|group| &mut group.drains) {
             drain.sink.start().with_context(|| format!("sink {} cannot start", drain.name))?;
         }
         self.feeds.iter_mut().try_for_each(|feed| {
-            feed.source.start(context).with_context(|| format!("source {} cannot start", feed.name))
+            feed.source.start(workbench).with_context(|| format!("source {} cannot start", feed.name))
         })
     }
 

@@ -14,8 +14,10 @@ use anyhow::Result;
 use java_properties::{LineContent, PropertiesIter};
 use regex::Regex;
 
-use crate::home::{Context, Place, Side};
-use crate::words;
+use crate::home::Workbench;
+use crate::home::Place;
+use crate::home::Side;
+use crate::base::words;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -43,7 +45,7 @@ struct Entry {
 }
 
 pub struct Config<'a> {
-    pub context: &'a Context,
+    pub workbench: &'a Workbench,
     pub agent: String,
     /// By key, without the agent's name.
     entries: BTreeMap<String, Entry>,
@@ -56,7 +58,7 @@ static VARIABLE: LazyLock<Regex> =
 
 impl<'a> Config<'a> {
     /// With no `name`, the file must describe exactly one agent.
-    pub fn parse(context: &'a Context, text: &str, name: Option<&str>) -> Result<Self> {
+    pub fn parse(workbench: &'a Workbench, text: &str, name: Option<&str>) -> Result<Self> {
         let mut pairs = Vec::new();
         for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
             let line = line?;
@@ -82,7 +84,7 @@ impl<'a> Config<'a> {
             ),
         };
         let mut config = Self {
-            context,
+            workbench,
             agent: agent.to_string(),
             entries: BTreeMap::new(),
             asked: RefCell::default(),
@@ -309,7 +311,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn place(&self, key: &str, typed: &str, bare: Side) -> Option<Place> {
-        let home = &self.config.context.home;
+        let home = &self.config.workbench.home;
         self.checked(key, Some(typed).filter(|typed| !typed.is_empty()).map(|typed| home.place(typed, bare))?)
     }
 
@@ -319,7 +321,7 @@ impl<'a> Scope<'a> {
             percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC).to_string()
         };
         self.config
-            .context
+            .workbench
             .home
             .root()
             .join("flume")

@@ -44,7 +44,7 @@ impl Event {
     pub fn headers_text(&self) -> String {
         format!(
             "{{{}}}",
-            crate::words::join(
+            crate::base::words::join(
                 self.headers_in_java_order().iter().map(|(key, value)| format!("{key}={value}")),
                 ", "
             )

@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 use super::config::Scope;
 use super::event::Event;
 use super::java;
-use crate::clock::Clock;
+use crate::base::clock::Clock;
 
 const TYPES: [(&str, &str); 7] = [
     ("timestamp", "TimestampInterceptor"),
@@ -55,7 +55,7 @@ impl Interceptor {
         let action = match kind {
             "timestamp" => set("headerName", "timestamp", None),
             "host" => {
-                set("hostHeader", "host", Some(host(scope.flag("useIP", true), &scope.config.context.clock)))
+                set("hostHeader", "host", Some(host(scope.flag("useIP", true), &scope.config.workbench.clock)))
             }
             "static" => set("key", "key", Some(scope.text("value", "value"))),
             "regex_filter" => Action::Filter {

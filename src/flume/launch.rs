@@ -2,16 +2,18 @@
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::agent::Agent;
 use super::config::{Config, Finding, Severity};
 use super::drill::{self, Point};
 use super::{Summary, threads, ticks};
-use crate::clock::Clock;
-use crate::home::{Context, Side};
-use crate::policy::Policy;
-use crate::words::{self, Usage};
+use crate::base::clock::Clock;
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::base::policy::Policy;
+use crate::base::words;
+use crate::base::words::Usage;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Command {
@@ -76,7 +78,7 @@ impl Launch {
 }
 
 /// The summary's failures are the caller's to report.
-pub fn run(context: &Context, launch: &Launch, out: &mut dyn Write) -> Result<Summary> {
+pub fn run(workbench: &Workbench, launch: &Launch, out: &mut dyn Write) -> Result<Summary> {
     match launch.command {
         Command::Version => {
             return Ok(writeln!(out, "Flume 1.11.0, as played by ingestlab {}", env!("CARGO_PKG_VERSION"))
@@ -89,15 +91,15 @@ pub fn run(context: &Context, launch: &Launch, out: &mut dyn Write) -> Result<Su
     }
     let file =
         launch.conf_file.as_deref().ok_or_else(|| Usage("name the agent's config with -f FILE".into()))?;
-    let is_stepped = launch.tick_ms.is_some() || launch.sink_every.is_some() || context.clock.is_fixed();
-    let context = &Context {
-        clock: if is_stepped { Clock::fixed() } else { context.clock.clone() },
-        ..context.clone()
+    let is_stepped = launch.tick_ms.is_some() || launch.sink_every.is_some() || workbench.clock.is_fixed();
+    let workbench = &Workbench {
+        clock: if is_stepped { Clock::fixed() } else { workbench.clock.clone() },
+        ..workbench.clone()
     };
-    let config = Config::parse(context, &context.home.read_text(file, Side::Local)?, launch.name.as_deref())
+    let config = Config::parse(workbench, &workbench.home.read_text(file, Side::Local)?, launch.name.as_deref())
         .with_context(|| file.to_string())?;
     let mut agent = Agent::new(&config);
-    let (findings, log) = (config.findings(), context.log);
+    let (findings, log) = (config.findings(), workbench.log);
     let errors: Vec<&Finding> =
         findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
     if launch.command == Command::Check {
@@ -133,7 +135,7 @@ pub fn run(context: &Context, launch: &Launch, out: &mut dyn Write) -> Result<Su
     if !is_stepped {
         threads::stop_on_signal()?;
     }
-    agent.start(context)?;
+    agent.start(workbench)?;
     log.info(format_args!(
         "Agent {} started{}",
         agent.name,
@@ -143,14 +145,14 @@ pub fn run(context: &Context, launch: &Launch, out: &mut dyn Write) -> Result<Su
         true => (
             ticks::run(
                 &mut agent,
-                context,
+                workbench,
                 policy,
                 launch.tick_ms.unwrap_or(0),
                 launch.sink_every.unwrap_or(1) as usize,
             )?,
             Vec::new(),
         ),
-        false => (Vec::new(), threads::run(&mut agent, context, policy, launch.until_idle)),
+        false => (Vec::new(), threads::run(&mut agent, workbench, policy, launch.until_idle)),
     };
     let summary = Summary::of(&agent, depths, errors);
     log.info(summary.to_string().trim_end());

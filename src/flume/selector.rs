@@ -88,6 +88,6 @@ impl Selector {
             true => Some(format!("{label} if there is room")),
             false => route.required.contains(&channel).then_some(label),
         };
-        crate::words::join(routes.into_iter().filter_map(label), ", ").trim().to_string()
+        crate::base::words::join(routes.into_iter().filter_map(label), ", ").trim().to_string()
     }
 }

@@ -6,7 +6,7 @@ use super::agent::Agent;
 use super::channel::Level;
 use super::sink::Roll;
 use super::source::SourceCounts;
-use crate::words;
+use crate::base::words;
 
 pub struct SinkCounts {
     pub delivered: u64,

@@ -12,9 +12,9 @@ use anyhow::Result;
 use super::agent::Agent;
 use super::sink::{Group, GroupStep};
 use super::source::{Feed, POLL_INTERVAL, Step};
-use crate::home::Context;
-use crate::policy::Policy;
-use crate::sync::lock;
+use crate::home::Workbench;
+use crate::base::policy::Policy;
+use crate::base::parallel::lock;
 
 static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 
@@ -33,17 +33,17 @@ pub fn stop() {
 }
 
 struct Run<'a> {
-    context: &'a Context,
+    workbench: &'a Workbench,
     policy: Policy,
     ends_when_idle: bool,
     are_sources_done: AtomicBool,
     errors: Mutex<Vec<anyhow::Error>>,
 }
 
-pub fn run(agent: &mut Agent, context: &Context, policy: Policy, ends_when_idle: bool) -> Vec<anyhow::Error> {
-    crate::platform::forgo_huge_pages();
+pub fn run(agent: &mut Agent, workbench: &Workbench, policy: Policy, ends_when_idle: bool) -> Vec<anyhow::Error> {
+    crate::base::platform::forgo_huge_pages();
     let run = &Run {
-        context,
+        workbench,
         policy,
         ends_when_idle,
         are_sources_done: AtomicBool::new(false),
@@ -90,7 +90,7 @@ impl Run<'_> {
                 return Ok(());
             }
             let is_ending = self.ends_when_idle || must_drain.is_some();
-            match feed.step(self.context, self.policy)? {
+            match feed.step(self.workbench, self.policy)? {
                 Step::Moved => {}
                 Step::Empty if is_ending && feed.source.is_idle() => {
                     if must_drain.is_some() || !*must_drain.insert(feed.source.stop()) {
@@ -112,7 +112,7 @@ impl Run<'_> {
         loop {
             let (is_last, is_ending) =
                 (self.are_sources_done.load(SeqCst), self.ends_when_idle || IS_STOPPING.load(SeqCst));
-            match group.step(self.context, is_ending) {
+            match group.step(self.workbench, is_ending) {
                 GroupStep::Moved => {}
                 GroupStep::Failed if is_ending => break,
                 GroupStep::Failed => thread::sleep(POLL_INTERVAL),

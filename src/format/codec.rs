@@ -10,7 +10,8 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail};
 
-use crate::{disk, limits};
+use crate::base::disk;
+use crate::base::limits;
 
 /// Hadoop's reader refuses a chunk that outgrows its 256 KiB buffer, even by Snappy's worst case.
 const SNAPPY_BLOCK_BYTES: usize = 218_422;

@@ -12,9 +12,19 @@ use arrow::datatypes::{Field, Schema, SchemaRef};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::{Anatomy, Batches, Format, Layout, ReadOptions, Scan, Source, guarded, lob, until_error};
-use crate::column::{self, Builder, Cell, Kind, View, flat_field, flatten};
-use crate::home::{Home, Metastore, Place};
-use crate::{disk, memory, sync};
+use crate::value;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Kind;
+use crate::value::View;
+use crate::value::flat_field;
+use crate::value::flatten;
+use crate::home::Home;
+use crate::home::Metastore;
+use crate::home::Place;
+use crate::base::disk;
+use crate::base::memory;
+use crate::base::parallel;
 
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 /// The characters that Hive escapes in a partition folder's name, on any system.
@@ -77,7 +87,7 @@ impl Part {
     }
 
     pub fn anatomy(&self) -> Result<Anatomy> {
-        self.place.shown.clone_into(&mut sync::lock(&memory::READING));
+        self.place.shown.clone_into(&mut parallel::lock(&memory::READING));
         guarded(|| self.source.anatomy()).with_context(|| self.failure())
     }
 
@@ -85,7 +95,7 @@ impl Part {
     pub fn read(self: &Arc<Self>, scan: &Scan) -> Batches {
         let (part, scan, mut batches) = (self.clone(), scan.clone(), None);
         let failure = self.failure();
-        self.place.shown.clone_into(&mut sync::lock(&memory::READING));
+        self.place.shown.clone_into(&mut parallel::lock(&memory::READING));
         let batches = until_error(move || {
             let batches = match &mut batches {
                 Some(batches) => batches,
@@ -116,14 +126,14 @@ impl Part {
     /// This file's own spelling of a column's name, which may be in another letter case.
     fn own_name(&self, name: &str) -> Option<String> {
         let schema = self.schema();
-        let names = column::names(&schema);
-        column::position(&names, name).map(|index| names[index].to_string())
+        let names = value::names(&schema);
+        value::position(&names, name).map(|index| names[index].to_string())
     }
 
     /// Reshapes one of this file's batches to the table's columns.
     fn conform(&self, batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
-        let (rows, names) = (batch.num_rows(), column::names(batch.schema_ref()));
-        let column = |field: &Arc<Field>| match column::position(&names, field.name()) {
+        let (rows, names) = (batch.num_rows(), value::names(batch.schema_ref()));
+        let column = |field: &Arc<Field>| match value::position(&names, field.name()) {
             Some(index) if batch.column(index).data_type() == field.data_type() => {
                 Ok(batch.column(index).clone())
             }
@@ -168,7 +178,7 @@ impl Dataset {
             }
             let folders = disk::parent(&path).strip_prefix(&place.path).into_iter().flatten();
             let partition = folders.filter_map(|folder| parse_partition(&folder.to_string_lossy())).collect();
-            file.shown.clone_into(&mut sync::lock(&memory::READING));
+            file.shown.clone_into(&mut parallel::lock(&memory::READING));
             let open = || {
                 let mut format = Format::of(&path)?;
                 let layout = match (&options.text_layout, &metastore, format) {
@@ -238,9 +248,9 @@ impl Dataset {
     /// The columns of the batches that [`Dataset::read`] gives for this scan.
     pub fn scanned_schema(&self, scan: &Scan) -> Result<SchemaRef> {
         let Some(wanted) = &scan.columns else { return Ok(self.schema.clone()) };
-        let names = column::names(&self.schema);
+        let names = value::names(&self.schema);
         let indices =
-            wanted.iter().map(|name| column::find(&names, name, "--columns")).collect::<Result<Vec<_>>>()?;
+            wanted.iter().map(|name| value::find(&names, name, "--columns")).collect::<Result<Vec<_>>>()?;
         ensure!(
             indices.iter().collect::<std::collections::HashSet<_>>().len() == indices.len(),
             "--columns names a column twice"
@@ -271,7 +281,7 @@ impl Dataset {
             scan.meter.files_read.add(1);
             let schema = schema.clone();
             let columns =
-                Some(column::names(&schema).into_iter().filter_map(|name| part.own_name(name)).collect());
+                Some(value::names(&schema).into_iter().filter_map(|name| part.own_name(name)).collect());
             part.read(&Scan { columns, ..scan.clone() })
                 .map(move |batch| (index, batch.and_then(|batch| part.conform(&batch, &schema))))
         }))
@@ -281,7 +291,7 @@ impl Dataset {
     pub fn collect(&self) -> Result<RecordBatch> {
         let batches =
             self.read(&Scan::default())?.map(|batch| flatten(&batch?)).collect::<Result<Vec<_>>>()?;
-        Ok(arrow::compute::concat_batches(&column::flat_schema(&self.schema), &batches)?)
+        Ok(arrow::compute::concat_batches(&value::flat_schema(&self.schema), &batches)?)
     }
 
     fn may_match(&self, part: &Part, scan: &Scan) -> Result<bool> {

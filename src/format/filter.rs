@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::column::Cell;
+use crate::value::Cell;
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Operator {

@@ -7,7 +7,7 @@ use std::io::{ErrorKind, Read};
 
 use anyhow::{Result, anyhow, ensure};
 
-use crate::limits;
+use crate::base::limits;
 
 const CUT_SHORT: &str = "the file is cut short";
 

@@ -10,9 +10,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::text::Dialect;
-use crate::column::Column;
-use crate::disk;
-use crate::home::{Change, Metastore, Shelf};
+use crate::value::Column;
+use crate::base::disk;
+use crate::home::Change;
+use crate::home::Metastore;
+use crate::home::Shelf;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {

@@ -23,9 +23,15 @@ use arrow::datatypes::{DataType, SchemaRef};
 use super::hadoop::*;
 use super::meter::{Chunks, Metered};
 use super::{Anatomy, Batches, Meter, Scan, Source, until_error};
-use crate::clock::Marker;
-use crate::column::{BatchBuilder, Cell, Column, Kind, replace_columns, schema_of};
-use crate::{disk, words};
+use crate::base::clock::Marker;
+use crate::value::BatchBuilder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::replace_columns;
+use crate::value::schema_of;
+use crate::base::disk;
+use crate::base::words;
 
 const ENTRIES_PER_SEGMENT: usize = 4096;
 const SEGMENT: i64 = -1;

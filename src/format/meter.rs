@@ -82,7 +82,7 @@ pub struct Chunks {
 
 impl Chunks {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        Ok(Self { path: path.into(), length: crate::disk::size(path)?, meter: Meter::default() })
+        Ok(Self { path: path.into(), length: crate::base::disk::size(path)?, meter: Meter::default() })
     }
 
     pub fn counting_into(&self, meter: &Meter) -> Self {

@@ -30,10 +30,11 @@ pub use layout::Layout;
 pub use meter::Meter;
 use serde::{Deserialize, Serialize};
 
-use crate::clock::Marker;
-use crate::log::Log;
-use crate::memory::IS_DECODING;
-use crate::{disk, limits};
+use crate::base::clock::Marker;
+use crate::base::log::Log;
+use crate::base::memory::IS_DECODING;
+use crate::base::disk;
+use crate::base::limits;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -290,7 +291,7 @@ impl Writer for WriteBehind {
         const BATCHES_BETWEEN: usize = 16;
         self.batches += 1;
         if self.batches.is_multiple_of(BATCHES_BETWEEN) {
-            crate::platform::start_writeback(&self.path);
+            crate::base::platform::start_writeback(&self.path);
         }
         self.writer.write(batch)
     }

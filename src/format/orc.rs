@@ -20,8 +20,15 @@ use orc_rust::{ArrowReaderBuilder, ArrowWriterBuilder, TimestampPrecision};
 
 use super::meter::{Chunks, Metered};
 use super::{Anatomy, Batches, Codec, Scan, Source, WriteOptions, Writer, until_error};
-use crate::column::{Cell, Kind, MICROS_A_DAY, View, flat_field, flatten, replace_columns};
-use crate::{limits, words};
+use crate::value::Cell;
+use crate::value::Kind;
+use crate::value::MICROS_A_DAY;
+use crate::value::View;
+use crate::value::flat_field;
+use crate::value::flatten;
+use crate::value::replace_columns;
+use crate::base::limits;
+use crate::base::words;
 
 impl orc_rust::reader::ChunkReader for Chunks {
     type T = Metered;
@@ -162,7 +169,7 @@ fn is_misread(cell: Cell) -> bool {
 }
 
 fn outcome(thread: &Mutex<Option<std::thread::JoinHandle<Result<()>>>>) -> Result<()> {
-    let ended = crate::sync::lock(thread).take().and_then(|thread| thread.join().ok());
+    let ended = crate::base::parallel::lock(thread).take().and_then(|thread| thread.join().ok());
     ended.context("the ORC writer cannot hold these values. Use Parquet or Avro")?
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use regex::Regex;
 
 use super::{Home, Place};
-use crate::disk;
+use crate::base::disk;
 
 /// The names that imports, merges, conversions and default sinks give their files.
 static OUR_FILE: LazyLock<Regex> = LazyLock::new(|| {

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Home;
-use crate::disk;
+use crate::base::disk;
 
 const FORMAT_VERSION: i64 = 1;
 

@@ -16,18 +16,18 @@ mod publish;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 pub use metastore::{Change, Metastore, Shelf};
 pub use place::{Place, Side};
 pub use publish::Staging;
 
-use crate::clock::Clock;
-use crate::disk::Lock;
-use crate::log::Log;
+use crate::base::clock::Clock;
+use crate::base::disk::Lock;
+use crate::base::log::Log;
 
 /// What every command runs in.
 #[derive(Clone)]
-pub struct Context {
+pub struct Workbench {
     pub home: Home,
     pub clock: Clock,
     pub log: Log,

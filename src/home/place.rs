@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::Home;
-use crate::disk;
+use crate::base::disk;
 
 const WORKING_FOLDER: [&str; 2] = ["user", "student"];
 

@@ -16,8 +16,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Home, Place, short_name};
-use crate::disk::{self, Lock};
-use crate::platform;
+use crate::base::disk;
+use crate::base::disk::Lock;
+use crate::base::platform;
 
 #[derive(Serialize, Deserialize, Default)]
 struct Note {

@@ -8,14 +8,23 @@ use serde_json::{Value, json};
 
 use super::measure::{cell_text, check_specimen};
 use super::{Bench, Experiment};
-use crate::column::names;
+use crate::value::names;
 use crate::db::sample;
 use crate::format::avro::container::Blocks;
-use crate::format::avro::{AvroForm, encode_rows, full_name, obstacles};
-use crate::format::{self, Format, Meter, ReadOptions, WriteOptions};
+use crate::format::avro::AvroForm;
+use crate::format::avro::encode_rows;
+use crate::format::avro::full_name;
+use crate::format::avro::obstacles;
+use crate::format;
+use crate::format::Format;
+use crate::format::Meter;
+use crate::format::ReadOptions;
+use crate::format::WriteOptions;
 use crate::home::Side;
 use crate::report::Chart;
-use crate::{course, row, words};
+use crate::base::course;
+use crate::row;
+use crate::base::words;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -56,8 +65,8 @@ pub fn changed_schema(removed: &str, added: &Value) -> Result<String> {
 
 fn compare_own(bench: &mut Bench, files: [&String; 2]) -> Result<()> {
     let [old, new] = [
-        bench.context.home.read_text(files[0], Side::Local)?,
-        bench.context.home.read_text(files[1], Side::Local)?,
+        bench.workbench.home.read_text(files[0], Side::Local)?,
+        bench.workbench.home.read_text(files[1], Side::Local)?,
     ];
     let found = [obstacles(&old, &new)?, obstacles(&new, &old)?];
     let directions = [

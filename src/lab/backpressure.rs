@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Bench, Experiment};
 use crate::report::Chart;
 use crate::row;
-use crate::words::Usage;
+use crate::base::words::Usage;
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct Options {

@@ -7,25 +7,46 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Parser;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Lab;
-use crate::clock::Clock;
+use crate::base::clock::Clock;
 use crate::db::sample;
-use crate::disk::{self, Lock};
-use crate::format::{Dataset, Meter, ReadOptions, WriteOptions};
-use crate::home::{Context, Place, Side};
-use crate::log::Log;
-use crate::report::{Chart, Expectations, Figure, Report, Table, Verdict, template};
-use crate::sqoop::{Exported, Imported, Outcome};
-use crate::warehouse::{convert, sql};
-use crate::{course, dfs, flume, row, secret, sqoop, words};
+use crate::base::disk;
+use crate::base::disk::Lock;
+use crate::format::Dataset;
+use crate::format::Meter;
+use crate::format::ReadOptions;
+use crate::format::WriteOptions;
+use crate::home::Workbench;
+use crate::home::Place;
+use crate::home::Side;
+use crate::base::log::Log;
+use crate::report::Chart;
+use crate::report::Expectations;
+use crate::report::Figure;
+use crate::report::Report;
+use crate::report::Table;
+use crate::report::Verdict;
+use crate::report::template;
+use crate::sqoop::Exported;
+use crate::sqoop::Imported;
+use crate::sqoop::Outcome;
+use crate::convert;
+use crate::sql;
+use crate::base::course;
+use crate::hdfs;
+use crate::flume;
+use crate::row;
+use crate::base::secret;
+use crate::sqoop;
+use crate::base::words;
 
 pub struct Bench {
-    pub context: Context,
+    pub workbench: Workbench,
     /// `hdfs:///labs/NN`.
     pub dir: String,
     /// Set if the unit's files no longer hold the lab's rows, which voids every figure taken from them.
@@ -42,12 +63,12 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(context: &Context, lab: &'static Lab) -> Result<Self> {
-        let (dir, home) = (format!("hdfs:///labs/{:02}", lab.number), &context.home);
+    pub fn new(workbench: &Workbench, lab: &'static Lab) -> Result<Self> {
+        let (dir, home) = (format!("hdfs:///labs/{:02}", lab.number), &workbench.home);
         let (lock, folder) = (home.lock(&dir)?, home.place(&dir, Side::Hdfs)?);
         disk::remove(&folder.path).and_then(|()| disk::create_folder(&folder.path))?;
         Ok(Self {
-            context: Context { home: home.clone(), clock: Clock::fixed(), log: Log { quiet: true } },
+            workbench: Workbench { home: home.clone(), clock: Clock::fixed(), log: Log { quiet: true } },
             report: Report {
                 lab: lab.number,
                 name: lab.name,
@@ -106,7 +127,7 @@ impl Bench {
     pub fn write_options(&self, format: crate::format::Format) -> WriteOptions {
         WriteOptions {
             format,
-            marker: self.context.clock.marker(),
+            marker: self.workbench.clock.marker(),
             text: crate::format::text::TextOptions::csv(b','),
             ..WriteOptions::default()
         }
@@ -114,9 +135,9 @@ impl Bench {
 
     pub fn open(&self, name: &str, options: ReadOptions) -> Result<Dataset> {
         Dataset::open(
-            &self.context.home,
+            &self.workbench.home,
             &self.folder.join(name),
-            &ReadOptions { log: self.context.log, ..options },
+            &ReadOptions { log: self.workbench.log, ..options },
         )
     }
 
@@ -143,10 +164,10 @@ impl Bench {
         &mut self,
         verb: &str,
         line: &str,
-        run: impl FnOnce(&Context, Vec<String>) -> Result<T>,
+        run: impl FnOnce(&Workbench, Vec<String>) -> Result<T>,
     ) -> Result<T> {
         let (line, started) = (line.trim(), Instant::now());
-        let outcome = run(&self.context, shlex::split(line).context("a quote is not closed")?);
+        let outcome = run(&self.workbench, shlex::split(line).context("a quote is not closed")?);
         if std::mem::take(&mut self.shows_next) {
             let command = secret::redact(&format!("ingestlab {verb} {line}"));
             self.timings.push(row![
@@ -161,7 +182,7 @@ impl Bench {
     /// Gives what the command printed too.
     pub fn sqoop(&mut self, line: &str) -> Result<(Outcome, String)> {
         let mut out = Vec::new();
-        let outcome = self.command("sqoop", line, |context, words| sqoop::run(context, &words, &mut out))?;
+        let outcome = self.command("sqoop", line, |workbench, words| sqoop::run(workbench, &words, &mut out))?;
         Ok((outcome, String::from_utf8(out)?))
     }
 
@@ -190,15 +211,15 @@ impl Bench {
 
     pub fn hdfs(&mut self, line: &str) -> Result<String> {
         let mut out = Vec::new();
-        self.command("hdfs dfs", line, |context, words| dfs::run(context, &words, &mut out))?;
+        self.command("hdfs dfs", line, |workbench, words| hdfs::run(workbench, &words, &mut out))?;
         Ok(String::from_utf8_lossy(&out).into_owned())
     }
 
     /// Runs the agent that `conf`, a file on the bench, describes.
     pub fn agent(&mut self, conf: &str, flags: &str) -> Result<flume::Summary> {
         let line = format!("agent -n lab{} -f {}/{conf} {flags}", self.lab.number, self.dir);
-        let summary = self.command("flume-ng", &line, |context, words| {
-            flume::run(context, &flume::Launch::from_words(&words)?, &mut std::io::sink())
+        let summary = self.command("flume-ng", &line, |workbench, words| {
+            flume::run(workbench, &flume::Launch::from_words(&words)?, &mut std::io::sink())
         })?;
         if summary.failures.is_empty() || flags.contains("--sink-every 0") {
             Ok(summary)
@@ -208,8 +229,8 @@ impl Bench {
     }
 
     pub fn convert(&mut self, line: &str) -> Result<u64> {
-        self.command("convert", line, |context, words| {
-            convert::run(context, &convert::Request::try_parse_from([vec![String::new()], words].concat())?)
+        self.command("convert", line, |workbench, words| {
+            convert::run(workbench, &convert::Request::try_parse_from([vec![String::new()], words].concat())?)
         })
     }
 
@@ -223,9 +244,9 @@ impl Bench {
         let tables: String =
             tables.iter().map(|(name, file)| format!(" --table {name}={}/{file}", self.dir)).collect();
         let mut rows = Vec::new();
-        let run = |context: &Context, words| {
+        let run = |workbench: &Workbench, words| {
             sql::run(
-                context,
+                workbench,
                 &sql::Request::try_parse_from([vec![String::new()], words].concat())?,
                 &mut rows,
             )

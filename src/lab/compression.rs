@@ -8,13 +8,18 @@ use arrow::row::{RowConverter, SortField};
 
 use super::measure::{check_specimen, distinct_values, own_rows, ratio, times};
 use super::{Bench, Experiment, avro, data};
-use crate::column::names;
+use crate::value::names;
 use crate::db::sample;
 use crate::format::avro::AvroForm;
 use crate::format::text::CsvOptions;
-use crate::format::{self, Codec, Format, WriteOptions};
+use crate::format;
+use crate::format::Codec;
+use crate::format::Format;
+use crate::format::WriteOptions;
 use crate::report::Chart;
-use crate::{row, sync, words};
+use crate::row;
+use crate::base::parallel;
+use crate::base::words;
 
 const FAIR_CODECS: [Codec; 2] = [Codec::Snappy, Codec::Zstd];
 
@@ -54,7 +59,7 @@ fn write_all(
             files.push((bench.path(&format!("{stem}.{extension}{suffix}")), *rows, options));
         }
     }
-    Ok(sync::map_parallel(files, |(path, rows, options)| format::write_file(&path, rows, &options))?
+    Ok(parallel::map_parallel(files, |(path, rows, options)| format::write_file(&path, rows, &options))?
         .as_chunks()
         .0
         .to_vec())
@@ -173,7 +178,7 @@ impl Experiment for Options {
             &headers,
             tables.iter().zip(&sizes).enumerate().map(line),
         );
-        let counts = sync::map_parallel(&tables[1..], |(_, rows)| distinct_values(rows))?;
+        let counts = parallel::map_parallel(&tables[1..], |(_, rows)| distinct_values(rows))?;
         let lines = tables[1..]
             .iter()
             .zip(&counts)

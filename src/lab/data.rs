@@ -8,8 +8,9 @@ use arrow::array::{
 };
 use arrow::datatypes::{Float64Type, Int64Type};
 
-use crate::column::{Cell, names};
-use crate::course;
+use crate::value::Cell;
+use crate::value::names;
+use crate::base::course;
 
 pub const COPIES: usize = 12_000;
 
@@ -25,7 +26,7 @@ pub fn pick(rows: &RecordBatch, indices: impl IntoIterator<Item = usize>) -> Res
 }
 
 fn column<'a>(rows: &'a RecordBatch, name: &str) -> Result<&'a ArrayRef> {
-    Ok(rows.column(crate::column::find(&names(rows.schema_ref()), name, "labs/data/sales.csv")?))
+    Ok(rows.column(crate::value::find(&names(rows.schema_ref()), name, "labs/data/sales.csv")?))
 }
 
 pub fn by_revenue(rows: &RecordBatch) -> Result<RecordBatch> {

@@ -6,9 +6,11 @@ use super::measure::{distinct_values, number, rupees};
 use super::{Bench, Experiment};
 use crate::format::ReadOptions;
 use crate::format::avro::sqoop_type_name;
-use crate::format::text::{Dialect, read_records};
+use crate::format::text::Dialect;
+use crate::format::text::read_records;
 use crate::report::Chart;
-use crate::{row, words};
+use crate::row;
+use crate::base::words;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -151,7 +153,7 @@ fn ambiguous_text(bench: &mut Bench, shop: &str) -> Result<()> {
     let (mut lines, mut damaged, dir) = (Vec::new(), 0, bench.dir.clone());
     bench.import(&format!("{shop} --table feedback -m 1 --as-avrodatafile --target-dir {dir}/text/avro"))?;
     let stored = bench.open("text/avro", ReadOptions::default())?.collect()?;
-    let view = crate::column::View::column(&stored, 1)?;
+    let view = crate::value::View::column(&stored, 1)?;
     let spell = |value: Option<&str>| value.map_or("NULL".into(), words::excerpt);
     for row in 0..stored.num_rows() {
         let import = format!(
@@ -162,7 +164,7 @@ fn ambiguous_text(bench: &mut Bench, shop: &str) -> Result<()> {
         bench.import(&format!("{import} --faithful"))?;
         let written = bench.hdfs(&format!("-cat {dir}/text/row/part-m-00000"))?;
         let fields = read_records(&written, &Dialect::default())?.swap_remove(0);
-        let original = if let crate::column::Cell::Text(text) = view.get(row) { Some(text) } else { None };
+        let original = if let crate::value::Cell::Text(text) = view.get(row) { Some(text) } else { None };
         let returned = Some(fields[1].as_str()).filter(|text| *text != Dialect::default().null_string);
         damaged += usize::from(returned != original);
         lines.push(row![

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 
 use super::measure::{Server, whole};
 use super::{Bench, Experiment};
-use crate::db::{Address, Engine};
+use crate::db::Address;
+use crate::db::Engine;
 use crate::home::Side;
 use crate::report::Chart;
 use crate::row;
@@ -47,10 +48,10 @@ impl Options {
             .server
             .password_file
             .as_ref()
-            .map(|file| bench.context.home.read_text(file, Side::Hdfs))
+            .map(|file| bench.workbench.home.read_text(file, Side::Hdfs))
             .transpose()?;
         let address = Address::parse(
-            &bench.context,
+            &bench.workbench,
             url,
             self.server.username.as_deref(),
             password.map(|text| text.trim_end().to_string()),
@@ -78,7 +79,7 @@ impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
         anyhow::ensure!(
             self.update != self.delete,
-            crate::words::Usage("--update and --delete must name different items".into())
+            crate::base::words::Usage("--update and --delete must name different items".into())
         );
         let (start, dir) = (bench.database("start.db")?, bench.dir.clone());
         bench.eval(&start, TRIGGERS)?;

@@ -6,9 +6,11 @@ use super::measure::number;
 use super::{Bench, Experiment};
 use crate::format::ReadOptions;
 use crate::format::lob::Reference;
-use crate::format::text::{Dialect, read_records};
+use crate::format::text::Dialect;
+use crate::format::text::read_records;
 use crate::report::Chart;
-use crate::{disk, row};
+use crate::base::disk;
+use crate::row;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -6,7 +6,8 @@ use serde_json::json;
 use super::measure::{percent, rupees, whole};
 use super::{Bench, Experiment};
 use crate::report::Chart;
-use crate::{row, words};
+use crate::row;
+use crate::base::words;
 
 const DAY: u32 = 86_400;
 const SALES: u32 = 2000;

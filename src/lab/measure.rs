@@ -5,11 +5,15 @@ use arrow::array::RecordBatch;
 use serde_json::{Value, json};
 
 use super::Bench;
-use crate::column::{View, flatten};
+use crate::value::View;
+use crate::value::flatten;
 use crate::format::text::CsvOptions;
-use crate::format::{Dataset, ReadOptions, Scan};
+use crate::format::Dataset;
+use crate::format::ReadOptions;
+use crate::format::Scan;
 use crate::home::Side;
-use crate::words::{self, shell_word};
+use crate::base::words;
+use crate::base::words::shell_word;
 
 /// A lab holds a student's file in memory, so it takes only the start of a long one.
 pub const OWN_ROWS: usize = 200_000;
@@ -65,7 +69,7 @@ pub fn check_specimen(bench: &mut Bench, name: &str, rows: &RecordBatch) -> Resu
 /// The first rows of a student's file.
 pub fn own_rows(bench: &mut Bench, file: &str, csv: CsvOptions) -> Result<RecordBatch> {
     let (home, options) =
-        (&bench.context.home, ReadOptions { csv, row_limit: Some(OWN_ROWS), ..ReadOptions::default() });
+        (&bench.workbench.home, ReadOptions { csv, row_limit: Some(OWN_ROWS), ..ReadOptions::default() });
     let dataset = Dataset::open(home, &home.existing(file, Side::Local)?, &options)?;
     let (mut batches, mut rows, mut bytes, mut all) = (Vec::new(), 0, 0, dataset.read(&Scan::default())?);
     while rows < OWN_ROWS

@@ -23,15 +23,18 @@ mod sequencefile;
 pub mod small_files;
 pub mod splits;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 pub use bench::Bench;
 use clap::{ArgMatches, Command};
 use serde::Deserialize;
 
-use crate::home::Context;
-use crate::report::{Expectations, Report};
-use crate::words::{self, Usage};
-use crate::{course, sync};
+use crate::home::Workbench;
+use crate::report::Expectations;
+use crate::report::Report;
+use crate::base::words;
+use crate::base::words::Usage;
+use crate::base::course;
+use crate::base::parallel;
 
 trait Experiment: clap::Args {
     fn run(self, bench: &mut Bench) -> Result<()>;
@@ -124,7 +127,7 @@ impl Lab {
     /// With other than the default options, the figures get no verdict.
     pub fn run(
         &'static self,
-        context: &Context,
+        workbench: &Workbench,
         options: Option<&ArgMatches>,
         is_timed: bool,
     ) -> Result<Report> {
@@ -146,7 +149,7 @@ impl Lab {
                 .is_some_and(|suggested| were_chosen(&suggested))
         };
         let run = || {
-            let mut bench = Bench::new(context, self)?;
+            let mut bench = Bench::new(workbench, self)?;
             (self.run)(options, &mut bench)?;
             let mut report =
                 bench.report(were_chosen(&defaults).then(Expectations::load).transpose()?, is_timed)?;
@@ -158,13 +161,13 @@ impl Lab {
 }
 
 /// Runs labs with their default options, several at a time unless they are being timed.
-pub fn run_all(context: &Context, labs: &[&'static Lab], is_timed: bool) -> Result<Vec<Report>> {
+pub fn run_all(workbench: &Workbench, labs: &[&'static Lab], is_timed: bool) -> Result<Vec<Report>> {
     // Much of a lab's time is spent waiting for the disk to sync, so more workers than cores still help.
     let (progress, workers) = (
-        context.log.progress(labs.len() as u64).with_message("labs"),
-        if is_timed { 1 } else { sync::cores() + 2 },
+        workbench.log.progress(labs.len() as u64).with_message("labs"),
+        if is_timed { 1 } else { parallel::cores() + 2 },
     );
-    sync::run_pool(&mut vec![(); workers], labs, |(), lab| {
-        lab.run(context, None, is_timed).inspect(|_| progress.inc(1))
+    parallel::run_pool(&mut vec![(); workers], labs, |(), lab| {
+        lab.run(workbench, None, is_timed).inspect(|_| progress.inc(1))
     })
 }

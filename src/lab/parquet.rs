@@ -5,14 +5,20 @@ use arrow::array::RecordBatch;
 
 use super::measure::{cell_text, check_specimen, number, own_rows, percent};
 use super::{Bench, Experiment, data};
-use crate::column::{self, names};
-use crate::db::{Engine, sample};
+use crate::value;
+use crate::value::names;
+use crate::db::Engine;
+use crate::db::sample;
 use crate::format::avro::AvroForm;
 use crate::format::parquet::ParquetFile;
 use crate::format::text::CsvOptions;
-use crate::format::{self, Format, Meter, WriteOptions};
+use crate::format;
+use crate::format::Format;
+use crate::format::Meter;
+use crate::format::WriteOptions;
 use crate::report::Chart;
-use crate::{row, words};
+use crate::row;
+use crate::base::words;
 
 const GROUPS: usize = 12;
 
@@ -51,7 +57,7 @@ impl Options {
         );
         let chosen = wanted
             .iter()
-            .map(|name| Ok(all[column::find(&all, name, "--columns")?]))
+            .map(|name| Ok(all[value::find(&all, name, "--columns")?]))
             .collect::<Result<Vec<_>>>()?;
         let spelt =
             |name: &&str| if self.file.is_some() { Engine::Sqlite.quote(name) } else { name.to_string() };

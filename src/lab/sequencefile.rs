@@ -5,14 +5,22 @@ use serde_json::json;
 
 use super::measure::times;
 use super::{Bench, Experiment, data, small_files};
-use crate::column::Column;
+use crate::value::Column;
 use crate::db::sample;
 use crate::format::sequencefile::PairReader;
 use crate::format::text::Dialect;
-use crate::format::{self, Codec, Format, Layout, ReadOptions, Scan, WriteOptions};
-use crate::hdfs::NAMENODE_BYTES;
+use crate::format;
+use crate::format::Codec;
+use crate::format::Format;
+use crate::format::Layout;
+use crate::format::ReadOptions;
+use crate::format::Scan;
+use crate::format::WriteOptions;
+use crate::hdfs::cluster::NAMENODE_BYTES;
 use crate::report::Chart;
-use crate::{disk, row, words};
+use crate::base::disk;
+use crate::row;
+use crate::base::words;
 
 #[derive(clap::Args)]
 pub struct Options {

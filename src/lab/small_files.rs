@@ -8,11 +8,14 @@ use serde_json::{Value, json};
 use super::{Bench, Experiment, data};
 use crate::flume::Summary;
 use crate::format::text::decoded;
-use crate::format::{Meter, ReadOptions};
-use crate::hdfs::{BLOCK_BYTES, NAMENODE_BYTES};
+use crate::format::Meter;
+use crate::format::ReadOptions;
+use crate::hdfs::cluster::BLOCK_BYTES;
+use crate::hdfs::cluster::NAMENODE_BYTES;
 use crate::home::Side;
 use crate::report::Chart;
-use crate::{row, words};
+use crate::row;
+use crate::base::words;
 
 /// At a file every ten lines, more of a student's log would only take longer.
 const OWN_LINES: usize = 2000;
@@ -52,7 +55,7 @@ impl Options {
             return Ok(data::log_lines()?.into_iter().map(String::into_bytes).collect());
         };
         let input = BufReader::new(decoded(
-            &bench.context.home.existing(file, Side::Local)?.path,
+            &bench.workbench.home.existing(file, Side::Local)?.path,
             None,
             &Meter::default(),
         )?);

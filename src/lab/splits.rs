@@ -4,11 +4,12 @@ use anyhow::{Result, anyhow};
 
 use super::measure::{Server, number, rounded};
 use super::{Bench, Experiment};
-use crate::column::Kind;
+use crate::value::Kind;
 use crate::report::Chart;
 use crate::sqoop::Imported;
-use crate::words::shell_word;
-use crate::{row, words};
+use crate::base::words::shell_word;
+use crate::row;
+use crate::base::words;
 
 const ALLOW_TEXT: &str = "-Dorg.apache.sqoop.splitter.allow_text_splitter=true";
 
@@ -184,7 +185,7 @@ impl Experiment for Options {
             (None, None) => {}
         }
         let by_key = self.import(bench.show(), &shop, "orders", "")?;
-        let column = &by_key.columns[crate::column::find(&by_key.columns, &self.split_by, "--split-by")?];
+        let column = &by_key.columns[crate::value::find(&by_key.columns, &self.split_by, "--split-by")?];
         let chosen = format!(
             "--split-by {}{}",
             column.name,

@@ -5,7 +5,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 use serde::Serialize;
 
-use crate::words;
+use crate::base::words;
 
 /// Dark, middle and light, so that they stay apart in a grey print. Lines also differ in their dashes.
 const COLOURS: [RGBColor; 4] =

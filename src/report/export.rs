@@ -5,8 +5,11 @@ use serde_json::{Value, json};
 
 use super::figure::agree;
 use super::{Figure, Report, Table, escape};
-use crate::column::{Cell, Column, Kind};
-use crate::format::text::{Lines, TextOptions};
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::format::text::Lines;
+use crate::format::text::TextOptions;
 use crate::row;
 
 /// Cells that a spreadsheet shows as they are.

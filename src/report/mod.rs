@@ -19,7 +19,7 @@ use serde::Serialize;
 use serde_json::Value;
 pub use table::Table;
 
-use crate::words;
+use crate::base::words;
 
 #[derive(Default, Serialize)]
 pub struct Report {

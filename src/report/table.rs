@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{columns, escape};
-use crate::words;
+use crate::base::words;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Table {

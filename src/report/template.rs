@@ -9,7 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{Report, Table, shown};
-use crate::words;
+use crate::base::words;
 
 /// Renders a lab's own template, which may also choose its words with `{% if %}`. Dots in an id nest it.
 pub fn render<'a>(

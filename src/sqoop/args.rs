@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::diagnose;
 use super::flags::{self, Flag, Role, Tool};
-use crate::log::Log;
-use crate::{limits, words};
+use crate::base::log::Log;
+use crate::base::limits;
+use crate::base::words;
 
 pub const PROPERTIES: [&str; 4] = [
     "org.apache.sqoop.splitter.allow_text_splitter",

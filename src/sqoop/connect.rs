@@ -2,30 +2,31 @@
 
 use std::io::IsTerminal;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::args::Args;
 use crate::db::Address;
-use crate::home::{Context, Side};
+use crate::home::Workbench;
+use crate::home::Side;
 
-pub fn address(context: &Context, args: &Args) -> Result<Address> {
+pub fn address(workbench: &Workbench, args: &Args) -> Result<Address> {
     let url = args.required("connect")?;
     for pair in [("password", "password-file"), ("password", "P"), ("P", "password-file")] {
         args.exclusive(pair.0, pair.1)?;
     }
     if args.rest.len() > args.schema().map_or(0, |_| 2) {
-        context.log.note("of the connector arguments after --, only --schema has an effect");
+        workbench.log.note("of the connector arguments after --, only --schema has an effect");
     }
     let password = match (args.get("password"), args.get("password-file")) {
         (Some(password), _) => {
-            context
+            workbench
                 .log
                 .warn("any user of this machine can read --password with ps. Prefer -P or --password-file");
             Some(password.to_string())
         }
         // Sqoop keeps the newline that an editor adds, and then fails to log in.
         (_, Some(file)) => Some(
-            context
+            workbench
                 .home
                 .read_text(file, Side::Hdfs)
                 .context("--password-file")?
@@ -35,7 +36,7 @@ pub fn address(context: &Context, args: &Args) -> Result<Address> {
         _ if args.has("P") => Some(prompt()?),
         _ => None,
     };
-    Address::parse(context, url, args.get("username"), password)
+    Address::parse(workbench, url, args.get("username"), password)
 }
 
 fn prompt() -> Result<String> {

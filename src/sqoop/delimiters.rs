@@ -4,8 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Args;
 use crate::format::text::Dialect;
-use crate::log::Log;
-use crate::words;
+use crate::base::log::Log;
+use crate::base::words;
 
 /// The dialect to write: `base`, changed by the flags.
 pub fn output(args: &Args, base: Dialect, log: Log) -> Result<Dialect> {

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::flags::{self, Tool};
 use crate::db::Unreachable;
-use crate::words;
+use crate::base::words;
 
 pub const CUT_OFF_HINT: &str =
     "If the command spans several lines, end each but the last with a space and a backslash";

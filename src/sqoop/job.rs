@@ -5,13 +5,17 @@
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::Args;
 use super::flags::Tool;
 use super::{Outcome, import};
-use crate::db::{Address, split_password};
-use crate::home::{Change, Context, Shelf, Side};
+use crate::db::Address;
+use crate::db::split_password;
+use crate::home::Change;
+use crate::home::Workbench;
+use crate::home::Shelf;
+use crate::home::Side;
 
 /// The names that `sqoop job --show` gives the commonest flags.
 const PROPERTY_NAMES: [(&str, &str); 10] = [
@@ -40,7 +44,7 @@ impl Job {
     }
 }
 
-pub fn run(context: &Context, args: &Args, out: &mut dyn Write) -> Result<Outcome> {
+pub fn run(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<Outcome> {
     let actions: Vec<_> = ["create", "exec", "show", "delete", "list"]
         .into_iter()
         .filter_map(|action| Some((action, args.get(action)?)))
@@ -51,9 +55,9 @@ pub fn run(context: &Context, args: &Args, out: &mut dyn Write) -> Result<Outcom
         )
     };
     let _lock = (!["list", "show"].contains(&action))
-        .then(|| context.home.lock(&format!("job {name}")))
+        .then(|| workbench.home.lock(&format!("job {name}")))
         .transpose()?;
-    let mut metastore = context.home.metastore()?;
+    let mut metastore = workbench.home.metastore()?;
     match (action, metastore.get::<Args>(Shelf::Jobs, name)?) {
         ("list", _) => {
             writeln!(out, "Available jobs:")?;
@@ -65,14 +69,14 @@ pub fn run(context: &Context, args: &Args, out: &mut dyn Write) -> Result<Outcom
         ("create", Some(_)) => {
             bail!("Cannot create job {name}: it already exists. Remove it first with sqoop job --delete")
         }
-        ("create", None) => metastore.apply(&[Change::set(Shelf::Jobs, name, &to_save(context, args)?)?])?,
+        ("create", None) => metastore.apply(&[Change::set(Shelf::Jobs, name, &to_save(workbench, args)?)?])?,
         ("delete", Some(_)) => metastore.apply(&[Change::remove(Shelf::Jobs, name)])?,
-        ("delete", None) => context.log.note(format_args!("there was no job {name}")),
+        ("delete", None) => workbench.log.note(format_args!("there was no job {name}")),
         (_, None) => bail!("Cannot restore job: there is no job {name}. See sqoop job --list"),
         ("show", Some(saved)) => show(name, &saved, out)?,
         (_, Some(saved)) => {
             // Flags after -- hold for this run only.
-            let (extra, mut run) = (Args::parse_flags(saved.tool, &args.rest, context.log)?, saved.clone());
+            let (extra, mut run) = (Args::parse_flags(saved.tool, &args.rest, workbench.log)?, saved.clone());
             if ["password", "password-file", "P"].iter().any(|flag| extra.has(flag)) {
                 run.flags.retain(|flag, _| flag != "P" && flag != "password-file");
             }
@@ -81,14 +85,14 @@ pub fn run(context: &Context, args: &Args, out: &mut dyn Write) -> Result<Outcom
                 .iter()
                 .any(|flag| extra.has(flag));
             if is_detour && saved.has("incremental") {
-                context
+                workbench
                     .log
                     .note("these flags choose other rows than the job's, so its last value stays as it is");
             }
             run.flags.extend(extra.flags);
             run.properties.extend(args.properties.clone().into_iter().chain(extra.properties));
             return super::run_tool(
-                context,
+                workbench,
                 &run,
                 Some(&Job { name: name.to_string(), args: saved }).filter(|_| !is_detour),
                 out,
@@ -99,12 +103,12 @@ pub fn run(context: &Context, args: &Args, out: &mut dyn Write) -> Result<Outcom
 }
 
 /// The command after `--`, without its password and independent of the current folder.
-fn to_save(context: &Context, args: &Args) -> Result<Args> {
+fn to_save(workbench: &Workbench, args: &Args) -> Result<Args> {
     ensure!(
         !args.rest.is_empty(),
         "the command to save follows a bare --, as in: sqoop job --create NAME -- import --connect ..."
     );
-    let mut saved = Args::parse(&args.rest, context.log)?;
+    let mut saved = Args::parse(&args.rest, workbench.log)?;
     ensure!(saved.tool != Tool::Job, "a job cannot save another job");
     if saved.tool == Tool::Import {
         import::check(&saved)?;
@@ -114,19 +118,19 @@ fn to_save(context: &Context, args: &Args) -> Result<Args> {
     saved.properties.retain(|key, _| super::args::PROPERTIES.contains(&key.as_str()));
     let mut has_password = saved.flags.remove("password").is_some();
     if let Some(url) = saved.flags.get_mut("connect") {
-        Address::parse(context, url, None, None)?;
+        Address::parse(workbench, url, None, None)?;
         let (bare, password) = split_password(url);
         has_password |= password.is_some();
         *url = match bare.strip_prefix("jdbc:sqlite:").filter(|file| *file != ":sample:") {
             Some(file) => format!(
                 "jdbc:sqlite:{}",
-                context.home.existing(file, Side::Local).context("--connect")?.url()
+                workbench.home.existing(file, Side::Local).context("--connect")?.url()
             ),
             None => bare,
         };
     }
     if has_password && !saved.has("password-file") {
-        context.log.note("passwords are never saved, so each run will ask for it. To run unattended, create the job with --password-file");
+        workbench.log.note("passwords are never saved, so each run will ask for it. To run unattended, create the job with --password-file");
         saved.flags.insert("P".into(), String::new());
     }
     Ok(saved)

@@ -29,7 +29,7 @@ pub use export::Exported;
 pub use import::Imported;
 
 use crate::db::Unreachable;
-use crate::home::Context;
+use crate::home::Workbench;
 use args::Args;
 use flags::Tool;
 
@@ -41,29 +41,29 @@ pub enum Outcome {
 }
 
 /// Runs everything after the word `sqoop`.
-pub fn run(context: &Context, words: &[String], out: &mut dyn Write) -> Result<Outcome> {
-    let words = options_file::expand(&context.home, words)?;
-    let outcome = Args::parse(&words, context.log).and_then(|args| run_tool(context, &args, None, out));
+pub fn run(workbench: &Workbench, words: &[String], out: &mut dyn Write) -> Result<Outcome> {
+    let words = options_file::expand(&workbench.home, words)?;
+    let outcome = Args::parse(&words, workbench.log).and_then(|args| run_tool(workbench, &args, None, out));
     outcome.map_err(|error| match error.downcast_ref::<Unreachable>() {
         Some(cause) => diagnose::no_server(cause, &words),
         None => error,
     })
 }
 
-fn run_tool(context: &Context, args: &Args, job: Option<&job::Job>, out: &mut dyn Write) -> Result<Outcome> {
+fn run_tool(workbench: &Workbench, args: &Args, job: Option<&job::Job>, out: &mut dyn Write) -> Result<Outcome> {
     match args.tool {
         _ if args.has("help") => flags::write_help(Some(args.tool), out),
         Tool::Import => {
-            return import::run(context, args, &connect::address(context, args)?, job, out)
+            return import::run(workbench, args, &connect::address(workbench, args)?, job, out)
                 .map(Outcome::Imported);
         }
-        Tool::Export => return export::run(context, args).map(Outcome::Exported),
-        Tool::Job => return job::run(context, args, out),
-        Tool::ImportAllTables => import::run_all(context, args, out),
-        Tool::CreateHiveTable => import::create_hive_table(context, args, out),
-        Tool::Merge => merge::run(context, args),
-        Tool::Eval => tools::eval(context, args, out),
-        Tool::ListTables | Tool::ListDatabases => tools::list(context, args, out),
+        Tool::Export => return export::run(workbench, args).map(Outcome::Exported),
+        Tool::Job => return job::run(workbench, args, out),
+        Tool::ImportAllTables => import::run_all(workbench, args, out),
+        Tool::CreateHiveTable => import::create_hive_table(workbench, args, out),
+        Tool::Merge => merge::run(workbench, args),
+        Tool::Eval => tools::eval(workbench, args, out),
+        Tool::ListTables | Tool::ListDatabases => tools::list(workbench, args, out),
         Tool::Help => flags::write_help(args.rest.first().map(|name| Tool::named(name)).transpose()?, out),
         Tool::Version => {
             Ok(writeln!(out, "Sqoop 1.4.7, as played by ingestlab {}", env!("CARGO_PKG_VERSION"))?)

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 
-use crate::home::{Home, Side};
+use crate::home::Home;
+use crate::home::Side;
 
 pub fn expand(home: &Home, words: &[String]) -> Result<Vec<String>> {
     let (mut expanded, mut words) = (Vec::new(), words.iter());

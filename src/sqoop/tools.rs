@@ -7,13 +7,14 @@ use anyhow::Result;
 use super::args::Args;
 use super::connect;
 use super::flags::Tool;
-use crate::column::{Column, Kind};
-use crate::home::Context;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::home::Workbench;
 
 const WIDEST: usize = 20;
 
-pub fn list(context: &Context, args: &Args, out: &mut dyn Write) -> Result<()> {
-    let address = connect::address(context, args)?;
+pub fn list(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<()> {
+    let address = connect::address(workbench, args)?;
     let (engine, db) = (address.engine(), &mut *address.connect()?);
     let names =
         if args.tool == Tool::ListTables { engine.tables(db, args.schema()) } else { engine.databases(db) }?;
@@ -34,9 +35,9 @@ fn width(column: &Column) -> usize {
     size.min(WIDEST)
 }
 
-pub fn eval(context: &Context, args: &Args, out: &mut dyn Write) -> Result<()> {
+pub fn eval(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<()> {
     let statement = args.required("query")?;
-    let db = &mut *connect::address(context, args)?.connect()?;
+    let db = &mut *connect::address(workbench, args)?.connect()?;
     // What cannot be described may still run, and if it cannot, running it gives the better error.
     let columns = db.describe(statement).unwrap_or_default();
     let widths: Vec<_> = columns.iter().map(width).collect();
@@ -53,7 +54,7 @@ pub fn eval(context: &Context, args: &Args, out: &mut dyn Write) -> Result<()> {
         Ok(writeln!(out, "{}", line(&mut row.iter().map(|cell| cell.as_deref().unwrap_or("(null)"))))?)
     })?;
     if columns.is_empty() {
-        context.log.info(format_args!("{changed} row(s) updated."))
+        workbench.log.info(format_args!("{changed} row(s) updated."))
     } else {
         writeln!(out, "{rule}")?
     }

@@ -2,15 +2,19 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::question::Question;
-use crate::course;
-use crate::home::{Context, Side};
-use crate::lab::{self, LABS, Lab};
+use crate::base::course;
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::lab;
+use crate::lab::LABS;
+use crate::lab::Lab;
 use crate::report::template::Placeholders;
-use crate::report::{Report, Table};
+use crate::report::Report;
+use crate::report::Table;
 
 /// Enough for a page of a lab record.
 const RECORD_QUESTIONS: usize = 4;
@@ -37,11 +41,11 @@ fn of_lab(lab: &Lab) -> Result<Vec<Question>> {
 pub struct Bank(pub(super) Vec<Question>);
 
 impl Bank {
-    pub fn load(context: &Context, own_files: &[String]) -> Result<Self> {
+    pub fn load(workbench: &Workbench, own_files: &[String]) -> Result<Self> {
         let mut questions = LABS.iter().map(of_lab).collect::<Result<Vec<_>>>()?.concat();
         for file in own_files {
             questions
-                .extend(parse(&context.home.read_text(file, Side::Local)?, 0).with_context(|| file.clone())?);
+                .extend(parse(&workbench.home.read_text(file, Side::Local)?, 0).with_context(|| file.clone())?);
         }
         let mut ids = HashSet::new();
         questions.iter().try_for_each(|question| {
@@ -54,7 +58,7 @@ impl Bank {
 
 /// Runs the labs whose figures these questions name. A question may name only those of its own lab.
 pub(super) fn fill<'a>(
-    context: &Context,
+    workbench: &Workbench,
     questions: impl IntoIterator<Item = &'a mut Question>,
 ) -> Result<()> {
     let mut questions: Vec<_> = questions.into_iter().collect();
@@ -66,7 +70,7 @@ pub(super) fn fill<'a>(
         })
         .collect();
     let reports = lab::run_all(
-        context,
+        workbench,
         &LABS.iter().filter(|lab| needed.contains(&lab.number)).collect::<Vec<_>>(),
         false,
     )?;
@@ -120,7 +124,7 @@ struct Claim {
 }
 
 /// One page for the night before, as Markdown.
-pub fn crib(context: &Context) -> Result<String> {
+pub fn crib(workbench: &Workbench) -> Result<String> {
     #[derive(Deserialize)]
     struct Crib {
         agreed: Vec<String>,
@@ -138,7 +142,7 @@ pub fn crib(context: &Context) -> Result<String> {
         "# Where the unit is right\n\n{agreed}\n# Where we differ\n\n{}",
         crib.claim.iter().map(claim).collect::<String>()
     );
-    Placeholders::new(&lab::run_all(context, &LABS.iter().collect::<Vec<_>>(), false)?, Table::markdown)
+    Placeholders::new(&lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), false)?, Table::markdown)
         .fill(&page)
         .context("labs/crib.toml")
 }

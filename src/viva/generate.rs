@@ -6,14 +6,16 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::question::Question;
-use crate::column::names;
+use crate::value::names;
 use crate::flume::Roll;
 use crate::format::avro::obstacles;
 use crate::format::parquet::specimen_column_bytes;
-use crate::hdfs::NAMENODE_BYTES;
-use crate::lab::{avro, splits};
+use crate::hdfs::cluster::NAMENODE_BYTES;
+use crate::lab::avro;
+use crate::lab::splits;
 use crate::sqoop::split::integers;
-use crate::words::{grouped, join};
+use crate::base::words::grouped;
+use crate::base::words::join;
 
 pub struct Generator {
     id: &'static str,
@@ -206,7 +208,7 @@ fn refused(random: &mut Rng) -> Result<Question> {
 /// The unit's log under random count and size rules: the setting, the files, the working and the lab.
 fn rolled(random: &mut Rng) -> Result<(String, usize, String, String)> {
     let lengths: Vec<_> =
-        crate::course::text("data/access.log")?.lines().map(|line| line.len() as u64).collect();
+        crate::base::course::text("data/access.log")?.lines().map(|line| line.len() as u64).collect();
     let (count, average) = (random.u64(3..=16), lengths.iter().sum::<u64>() / lengths.len().max(1) as u64);
     // Halfway between two multiples of a line, so that the average is enough to work it out by.
     let size = if random.bool() { 0 } else { average * random.u64(2..=5) + average / 2 };
@@ -270,7 +272,7 @@ fn schema_change(random: &mut Rng) -> Result<Question> {
 fn projection(random: &mut Rng) -> Result<Question> {
     let (sales, bytes) = (
         crate::db::sample::sales()?,
-        specimen_column_bytes(crate::course::bytes("data/sales-9.parquet")?.into_owned())?,
+        specimen_column_bytes(crate::base::course::bytes("data/sales-9.parquet")?.into_owned())?,
     );
     let mut columns: Vec<_> = names(sales.schema_ref()).into_iter().zip(bytes).collect();
     let listed = join(columns.iter().map(|(name, bytes)| format!("{name} {bytes}")), ", ");

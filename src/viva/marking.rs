@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::format::text::{DecimalMark, spelling};
+use crate::format::text::DecimalMark;
+use crate::format::text::spreadsheet;
 
 const WORDS: [&str; 13] = [
     "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
@@ -21,7 +22,7 @@ pub fn numbers(typed: &str) -> Vec<f64> {
             [("k", 1e3), ("thousand", 1e3), ("lakh", 1e5), ("lakhs", 1e5), ("million", 1e6), ("crore", 1e7)]
                 .into_iter()
                 .find(|(word, _)| *word == token);
-        match (spelling::number(token, DecimalMark::Point), scale) {
+        match (spreadsheet::number(token, DecimalMark::Point), scale) {
             (Some(number), _) => found.extend(number.parse::<f64>()),
             (_, Some((_, scale))) => found.last_mut().into_iter().for_each(|last| *last *= scale),
             _ => found.extend(

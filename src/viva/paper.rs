@@ -6,7 +6,7 @@ use super::bank::{Bank, fill};
 use super::generate::GENERATORS;
 use super::progress::Progress;
 use super::question::{Question, shuffle};
-use crate::home::Context;
+use crate::home::Workbench;
 
 /// The marks of each part of the unit's exam, and its questions.
 const EXAM: [(u8, usize); 3] = [(2, 8), (5, 5), (10, 2)];
@@ -39,7 +39,7 @@ fn candidates(bank: &Bank, filter: &Filter, random: &mut fastrand::Rng) -> Resul
 
 /// With `progress`, what the student has missed comes first. With no `count`, all that match, by lab.
 pub fn pick(
-    context: &Context,
+    workbench: &Workbench,
     bank: &Bank,
     filter: &Filter,
     count: Option<usize>,
@@ -62,7 +62,7 @@ pub fn pick(
     } else {
         questions.sort_by_key(|question| question.lab);
     }
-    fill(context, &mut questions)?;
+    fill(workbench, &mut questions)?;
     Ok(questions)
 }
 
@@ -86,9 +86,9 @@ pub(super) fn exam(bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>>
     Ok(paper)
 }
 
-pub fn mock(context: &Context, bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>> {
+pub fn mock(workbench: &Workbench, bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>> {
     let mut paper = exam(bank, labs, seed)?;
-    fill(context, &mut paper).map(|()| paper)
+    fill(workbench, &mut paper).map(|()| paper)
 }
 
 pub(super) fn heading(number: usize, question: &Question) -> String {

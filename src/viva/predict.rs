@@ -4,8 +4,10 @@ use anyhow::{Result, bail};
 
 use super::{marking, session};
 use crate::lab::Lab;
-use crate::report::{Report, shown, text};
-use crate::words;
+use crate::report::Report;
+use crate::report::shown;
+use crate::report::text;
+use crate::base::words;
 
 pub struct Prediction {
     figure: String,

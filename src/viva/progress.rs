@@ -13,7 +13,8 @@ use super::question::Question;
 use crate::home::Home;
 use crate::lab::LABS;
 use crate::report::Table;
-use crate::{disk, row};
+use crate::base::disk;
+use crate::row;
 
 const FORMAT_VERSION: u32 = 1;
 const FIRST_WAIT: u64 = 30;

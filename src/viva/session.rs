@@ -9,7 +9,8 @@ use super::paper::heading;
 use super::progress::Progress;
 use super::question::Question;
 use crate::home::Home;
-use crate::report::text::{prose, underlined};
+use crate::report::text::prose;
+use crate::report::text::underlined;
 
 /// `None` at the end of the input, or when the student quits.
 pub(super) fn prompt(text: &str, out: &mut dyn Write) -> Result<Option<String>> {
@@ -83,7 +84,7 @@ pub fn ask_all(
     writeln!(
         out,
         "{}. Enter skips one, and q stops. Progress is saved as you go.",
-        crate::words::count(questions.len(), "question")
+        crate::base::words::count(questions.len(), "question")
     )?;
     for (number, question) in (1..).zip(questions) {
         write!(

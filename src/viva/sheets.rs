@@ -4,16 +4,23 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::bank::{Bank, fill};
 use super::paper::{exam, revision_sheet};
-use crate::column::{self, Cell, View};
+use crate::value;
+use crate::value::Cell;
+use crate::value::View;
 use crate::format::text::CsvOptions;
-use crate::format::{Dataset, ReadOptions};
-use crate::home::{Context, Side, Staging};
-use crate::report::{escape, export, html};
-use crate::words;
+use crate::format::Dataset;
+use crate::format::ReadOptions;
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::home::Staging;
+use crate::report::escape;
+use crate::report::export;
+use crate::report::html;
+use crate::base::words;
 
 const MOST_STUDENTS: usize = 5000;
 
@@ -34,15 +41,15 @@ fn column_with(headings: &[String], words: &[&str]) -> Option<usize> {
     words.iter().find_map(|word| headings.iter().position(|heading| has(heading, word)))
 }
 
-fn roster(context: &Context, file: &str, csv: CsvOptions) -> Result<Vec<Student>> {
+fn roster(workbench: &Workbench, file: &str, csv: CsvOptions) -> Result<Vec<Student>> {
     let options = ReadOptions {
         csv: CsvOptions { all_text: true, header: Some(true), ..csv },
-        log: context.log,
+        log: workbench.log,
         ..ReadOptions::default()
     };
     let rows =
-        Dataset::open(&context.home, &context.home.existing(file, Side::Local)?, &options)?.collect()?;
-    let names = column::names(rows.schema_ref());
+        Dataset::open(&workbench.home, &workbench.home.existing(file, Side::Local)?, &options)?.collect()?;
+    let names = value::names(rows.schema_ref());
     let headings: Vec<_> =
         names.iter().map(|name| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " ")).collect();
     let name_columns = match (
@@ -108,20 +115,20 @@ fn file_stem(student: &Student) -> String {
 
 /// Gives the number of students.
 pub fn write_sheets(
-    context: &Context,
+    workbench: &Workbench,
     bank: &Bank,
     labs: &[u8],
     (file, csv): (&str, CsvOptions),
     folder: &str,
     seed: u64,
 ) -> Result<usize> {
-    let students = roster(context, file, csv).with_context(|| format!("the roster {file}"))?;
+    let students = roster(workbench, file, csv).with_context(|| format!("the roster {file}"))?;
     let seeds: Vec<_> = students
         .iter()
         .map(|student| seed ^ u64::from(crc32fast::hash(student.roll.to_lowercase().as_bytes())) << 32)
         .collect();
     let mut papers = seeds.iter().map(|seed| exam(bank, labs, *seed)).collect::<Result<Vec<_>>>()?;
-    fill(context, papers.iter_mut().flatten())?;
+    fill(workbench, papers.iter_mut().flatten())?;
     let (mut files, mut key_page, mut key_rows, mut taken) =
         (Vec::new(), String::new(), Vec::new(), HashSet::new());
     for ((student, paper), seed) in students.iter().zip(&papers).zip(seeds) {
@@ -177,6 +184,6 @@ pub fn write_sheets(
     ));
     let manifest =
         serde_json::json!({"ingestlab": env!("CARGO_PKG_VERSION"), "seed": seed, "students": students.len()});
-    Staging::write_folder(&context.home, &context.home.place(folder, Side::Local)?, &files, &manifest)
+    Staging::write_folder(&workbench.home, &workbench.home.place(folder, Side::Local)?, &files, &manifest)
         .map(|()| students.len())
 }

@@ -4,7 +4,7 @@ use crate::workdir::{SAMPLE, Workdir, repository, tree};
 
 #[test]
 fn imports_point_down_the_list_in_main_and_sqoop_and_flume_do_not_know_each_other() {
-    let main = std::fs::read_to_string(repository().join("src/main.rs")).unwrap();
+    let main = std::fs::read_to_string(repository().join("src/lib.rs")).unwrap();
     let declared = regex::Regex::new(r"mod (\w+);").unwrap();
     let layer = |module: &str| {
         main.split("\n\n").position(|group| declared.captures_iter(group).any(|found| &found[1] == module))
@@ -16,7 +16,7 @@ fn imports_point_down_the_list_in_main_and_sqoop_and_flume_do_not_know_each_othe
     let mut imports = 0;
     for (path, source) in tree(&repository().join("src"))
         .into_iter()
-        .filter(|(path, _)| path.ends_with(".rs") && path != "main.rs")
+        .filter(|(path, _)| path.ends_with(".rs") && path != "main.rs" && path != "lib.rs")
     {
         let module = path.split(['/', '.']).next().unwrap();
         for found in used.captures_iter(&String::from_utf8(source).unwrap()) {

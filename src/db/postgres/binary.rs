@@ -9,7 +9,14 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::column::{Builder, Cell, Column, Kind, MICROS_A_DAY, View, jdbc, parse};
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::MICROS_A_DAY;
+use crate::value::View;
+use crate::value::jdbc;
+use crate::value::parse;
 use crate::db::Collector;
 use crate::format::hadoop::write_sized;
 

@@ -4,7 +4,10 @@ use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
 use super::binary;
-use crate::column::{Cell, Column, Style, View};
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Style;
+use crate::value::View;
 
 pub struct Load<'a> {
     columns: &'a [Column],

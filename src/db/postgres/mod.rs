@@ -21,8 +21,12 @@ use tokio_postgres::{Client, SimpleQueryMessage, Statement};
 
 use super::address::Server;
 use super::{BatchSink, Collector, Database, Engine, RowSink, numbered_columns};
-use crate::column::{Cell, Column, Kind, Style, jdbc};
-use crate::words;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::Style;
+use crate::value::jdbc;
+use crate::base::words;
 use load::Load;
 
 const FAILED: &str = "the connection to PostgreSQL failed";

@@ -18,11 +18,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 
-use crate::disk::{self, Lock};
+use crate::base::disk;
+use crate::base::disk::Lock;
 use crate::flume::event::Event;
-use crate::format::hadoop::{read_vint, take_text, write_text, write_vint};
-use crate::log::Log;
-use crate::{limits, platform};
+use crate::format::hadoop::read_vint;
+use crate::format::hadoop::take_text;
+use crate::format::hadoop::write_text;
+use crate::format::hadoop::write_vint;
+use crate::base::log::Log;
+use crate::base::limits;
+use crate::base::platform;
 
 const HEADER: &[u8; 8] = b"ILCH\x01\0\0\0";
 const RECORD_HEADER_BYTES: u64 = 16;

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use super::config::{Scope, Severity};
 use super::event::Event;
 use crate::home::Side;
-use crate::sync::lock;
+use crate::base::parallel::lock;
 use log::{LogReader, LogWriter};
 
 const TYPES: [(&str, &str); 2] = [("memory", "MemoryChannel"), ("file", "FileChannel")];
@@ -114,7 +114,7 @@ impl Channel {
         self.folder.is_some()
     }
 
-    pub fn open(&self, messages: crate::log::Log) -> Result<()> {
+    pub fn open(&self, messages: crate::base::log::Log) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
         let (writer, reader, size) =
             log::open(folder, messages).with_context(|| format!("channel {} cannot start", self.name))?;

@@ -3,13 +3,19 @@
 
 use anyhow::Result;
 
-use crate::clock::Clock;
-use crate::column::Kind;
+use crate::base::clock::Clock;
+use crate::value::Kind;
 use crate::flume::event::Event;
 use crate::format::Codec;
-use crate::format::avro::container::{Header as AvroHeader, write_bytes, write_long};
-use crate::format::hadoop::{write_sized, write_text};
-use crate::format::sequencefile::{Compression, Header, PairWriter, Writable};
+use crate::format::avro::container::Header as AvroHeader;
+use crate::format::avro::container::write_bytes;
+use crate::format::avro::container::write_long;
+use crate::format::hadoop::write_sized;
+use crate::format::hadoop::write_text;
+use crate::format::sequencefile::Compression;
+use crate::format::sequencefile::Header;
+use crate::format::sequencefile::PairWriter;
+use crate::format::sequencefile::Writable;
 
 const EVENT_SCHEMA: &str = r#"{"type":"record","name":"Event","fields":[{"name":"headers","type":{"type":"map","values":"string"}},{"name":"body","type":"bytes"}]}"#;
 

@@ -5,7 +5,7 @@
 
 use super::Drain;
 use crate::flume::config::Scope;
-use crate::home::Context;
+use crate::home::Workbench;
 
 const TYPES: [(&str, &str); 3] = [
     ("default", "DefaultSinkProcessor"),
@@ -90,12 +90,12 @@ impl Group {
     }
 
     /// `is_urgent` tries resting sinks too.
-    pub fn step(&mut self, context: &Context, is_urgent: bool) -> GroupStep {
-        let (count, now, mut outcome) = (self.drains.len(), context.clock.now_ms(), GroupStep::Failed);
+    pub fn step(&mut self, workbench: &Workbench, is_urgent: bool) -> GroupStep {
+        let (count, now, mut outcome) = (self.drains.len(), workbench.clock.now_ms(), GroupStep::Failed);
         let first = match self.order {
             Order::Priority => 0,
             Order::RoundRobin => self.next,
-            Order::Random => usize::from(context.clock.marker()[0]),
+            Order::Random => usize::from(workbench.clock.marker()[0]),
         };
         let (mut failed_channels, mut emptied) = (Vec::new(), Vec::new());
         for index in (first..first + count).map(|index| index % count) {
@@ -121,7 +121,7 @@ impl Group {
                     failed_channels.push(drain.channel.clone());
                     let message = format!("{error:#}");
                     if self.last_error.as_ref() != Some(&message) {
-                        context.log.warn(format_args!(
+                        workbench.log.warn(format_args!(
                             "{message}. Its events stay in channel {}",
                             drain.channel.name
                         ));

@@ -12,9 +12,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{self, Lock};
-use crate::log::Log;
-use crate::platform;
+use crate::base::disk;
+use crate::base::disk::Lock;
+use crate::base::log::Log;
+use crate::base::platform;
 
 const FORMAT_VERSION: u32 = 1;
 const COMPACT_BYTES: usize = 1 << 20;

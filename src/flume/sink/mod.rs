@@ -18,7 +18,7 @@ use super::channel::Channel;
 use super::config::Scope;
 use super::drill::{self, Point};
 use super::event::Event;
-use crate::log::Log;
+use crate::base::log::Log;
 
 const TYPES: [(&str, &str); 4] = [
     ("hdfs", "HDFSEventSink"),
@@ -67,7 +67,7 @@ impl Sink for Logger {
                 .map(|byte| if (b' '..0x7f).contains(byte) { char::from(*byte) } else { '.' })
                 .collect();
             let dump = if start.is_empty() { String::new() } else { format!("{hex:<48}{text} ") };
-            let headers = crate::words::one_line(&event.headers_text(), usize::MAX);
+            let headers = crate::base::words::one_line(&event.headers_text(), usize::MAX);
             match writeln!(std::io::stdout(), "Event: {{ headers:{headers} body: {dump}}}") {
                 // Its reader has seen enough, as `head` has after a line.
                 Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => super::threads::stop(),
@@ -116,7 +116,7 @@ impl Drain {
             "null" => (batch_size("batchSize"), None, Some(Box::new(Null) as _)),
             _ => {
                 scope.accept(&["maxBytesToLog"]);
-                (1, None, Some(Box::new(Logger(scope.config.context.log)) as _))
+                (1, None, Some(Box::new(Logger(scope.config.workbench.log)) as _))
             }
         };
         let (name, destination) = (scope.name.clone(), destination.unwrap_or_default().to_string());

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use chrono::{DateTime, FixedOffset, Timelike, Utc};
 
-use crate::clock::Clock;
+use crate::base::clock::Clock;
 use crate::flume::event::Event;
 use crate::flume::interceptor::host;
 

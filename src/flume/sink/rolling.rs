@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 
 use super::Sink;
 use super::encoding::{Encoder, Encoding, Serializer};
@@ -17,10 +17,12 @@ use super::journal::{Entry, Journal};
 use super::path::stays_inside;
 use super::settings::Settings;
 use crate::flume::config::Scope;
-use crate::flume::event::{Event, REJECTED};
+use crate::flume::event::Event;
+use crate::flume::event::REJECTED;
 use crate::format::Codec;
-use crate::home::Context;
-use crate::{disk, platform};
+use crate::home::Workbench;
+use crate::base::disk;
+use crate::base::platform;
 
 /// No expanded path is this, since none may hold a control character.
 const REJECTED_STEM: &str = "\0";
@@ -66,7 +68,7 @@ struct OpenFile {
 }
 
 pub struct Rolling {
-    context: Context,
+    workbench: Workbench,
     settings: Settings,
     journal_folder: PathBuf,
     journal: Option<Journal>,
@@ -82,11 +84,11 @@ pub struct Rolling {
 
 impl Rolling {
     pub fn new(scope: &Scope, settings: Settings) -> Self {
-        let (context, journal_folder) =
-            (scope.config.context.clone(), scope.state_path("").with_file_name("open-files"));
-        let started_ms = context.clock.now_ms();
+        let (workbench, journal_folder) =
+            (scope.config.workbench.clone(), scope.state_path("").with_file_name("open-files"));
+        let started_ms = workbench.clock.now_ms();
         Self {
-            context,
+            workbench,
             settings,
             journal_folder,
             journal: None,
@@ -139,7 +141,7 @@ impl Rolling {
         };
         Ok(OpenFile {
             entry,
-            encoder: Encoder::new(encoding, &self.context.clock),
+            encoder: Encoder::new(encoding, &self.workbench.clock),
             events: 0,
             body_bytes: 0,
             opened_ms: now_ms,
@@ -181,11 +183,11 @@ impl Rolling {
 
     /// Gives how many events were rejected.
     fn append_all(&mut self, mut events: &[Event]) -> Result<u64> {
-        let (now_ms, mut stem, mut rejected) = (self.context.clock.now_ms(), String::new(), 0);
+        let (now_ms, mut stem, mut rejected) = (self.workbench.clock.now_ms(), String::new(), 0);
         while let Some(event) = events.first() {
             stem.clear();
             let expanded =
-                self.settings.stem.expand(event, &self.settings.timing, &self.context.clock, &mut stem);
+                self.settings.stem.expand(event, &self.settings.timing, &self.workbench.clock, &mut stem);
             let outside = (!stays_inside(&stem)).then_some("a header would lead out of the sink's folder");
             let run = if self.settings.stem.is_constant() {
                 events.iter().take_while(|event| event.header(REJECTED).is_none()).take(1024).count()
@@ -196,7 +198,7 @@ impl Rolling {
                 None => self.append(&stem, &events[..run], now_ms)?,
                 Some(reason) => {
                     if self.rejected + rejected == 0 {
-                        self.context.log.warn(format_args!(
+                        self.workbench.log.warn(format_args!(
                             "an event goes to {}: {reason}",
                             self.settings.root.join("_rejected.*")
                         ));
@@ -249,7 +251,7 @@ impl Rolling {
 
 impl Sink for Rolling {
     fn start(&mut self) -> Result<()> {
-        self.journal = Some(Journal::start(&self.journal_folder, self.context.log)?);
+        self.journal = Some(Journal::start(&self.journal_folder, self.workbench.log)?);
         Ok(())
     }
 
@@ -265,7 +267,7 @@ impl Sink for Rolling {
 
     fn settle(&mut self, is_last: bool) -> Result<()> {
         let (now_ms, roll_ms, idle_ms) =
-            (self.context.clock.now_ms(), self.settings.roll_ms, self.settings.idle_ms);
+            (self.workbench.clock.now_ms(), self.settings.roll_ms, self.settings.idle_ms);
         self.close_where(|file| match () {
             _ if roll_ms > 0 && now_ms - file.opened_ms >= roll_ms => Some(Roll::Interval),
             _ if idle_ms > 0 && now_ms - file.written_ms >= idle_ms => Some(Roll::Idle),

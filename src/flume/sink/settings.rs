@@ -2,9 +2,11 @@
 
 use super::encoding::{Encoding, Serializer};
 use super::path::{Template, Timing, Zone};
-use crate::flume::config::{Scope, Severity};
+use crate::flume::config::Scope;
+use crate::flume::config::Severity;
 use crate::format::Codec;
-use crate::home::{Place, Side};
+use crate::home::Place;
+use crate::home::Side;
 
 pub struct Settings {
     /// The part of the path before any escape. Nothing is written outside it.
@@ -54,7 +56,7 @@ fn serializer(scope: &Scope, key: &str) -> Serializer {
 
 fn writable_place(scope: &Scope, key: &str, typed: &str, side: Side) -> Option<Place> {
     let place = scope.place(key, typed, side)?;
-    scope.checked(key, scope.config.context.home.check_writable(&place).map(|()| place))
+    scope.checked(key, scope.config.workbench.home.check_writable(&place).map(|()| place))
 }
 
 impl Settings {
@@ -76,7 +78,7 @@ impl Settings {
         });
         let (stem, unknown) = Template::parse(
             &format!("{below}/{}", hdfs.text("filePrefix", "FlumeData")),
-            &sink.config.context.clock,
+            &sink.config.workbench.clock,
         );
         for letter in unknown {
             hdfs.report(Severity::Warning, "path", format!("%{letter} is no escape, and becomes nothing"));
@@ -93,8 +95,8 @@ impl Settings {
                 .collect();
         if !unset.is_empty() {
             let (limits, keys) = (
-                crate::words::join(unset.iter().map(|(_, limit)| limit), " or "),
-                crate::words::join(unset.iter().map(|(key, _)| format!("hdfs.{key}")), ", "),
+                crate::base::words::join(unset.iter().map(|(_, limit)| limit), " or "),
+                crate::base::words::join(unset.iter().map(|(key, _)| format!("hdfs.{key}")), ", "),
             );
             hdfs.report(
                 Severity::Warning,

@@ -6,15 +6,16 @@
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::Source;
 use super::inbox::{Inbox, forward};
-use crate::flume::config::{Scope, Severity};
+use crate::flume::config::Scope;
+use crate::flume::config::Severity;
 use crate::flume::event::Event;
-use crate::home::Context;
-use crate::log::Log;
-use crate::platform;
+use crate::home::Workbench;
+use crate::base::log::Log;
+use crate::base::platform;
 
 pub struct Exec {
     words: Vec<String>,
@@ -49,7 +50,7 @@ impl Exec {
             child: None,
             inbox: Inbox::new().1,
             ended: None,
-            log: scope.config.context.log,
+            log: scope.config.workbench.log,
         }
     }
 
@@ -76,7 +77,7 @@ impl Exec {
 }
 
 impl Source for Exec {
-    fn start(&mut self, _: &Context) -> Result<()> {
+    fn start(&mut self, _: &Workbench) -> Result<()> {
         self.spawn()
     }
 

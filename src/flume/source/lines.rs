@@ -4,8 +4,9 @@ use std::io::{self, Read};
 
 use bytes::Bytes;
 
-use crate::flume::event::{Event, REJECTED};
-use crate::limits;
+use crate::flume::event::Event;
+use crate::flume::event::REJECTED;
+use crate::base::limits;
 
 const READ_BYTES: usize = 256 << 10;
 /// A batch ends early at this size, so that long lines cannot exhaust memory.

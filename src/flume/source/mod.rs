@@ -15,7 +15,7 @@ mod taildir;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 
 use super::channel::Channel;
 use super::config::{Scope, Severity};
@@ -23,8 +23,8 @@ use super::drill::{self, Point};
 use super::event::Event;
 use super::interceptor::Interceptor;
 use super::selector::Selector;
-use crate::home::Context;
-use crate::policy::Policy;
+use crate::home::Workbench;
+use crate::base::policy::Policy;
 
 const TYPES: [(&str, &str); 5] = [
     ("TAILDIR", "TaildirSource"),
@@ -37,7 +37,7 @@ pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub trait Source: Send {
     /// Opens files, sockets or processes. Until then a source is only its settings.
-    fn start(&mut self, _context: &Context) -> Result<()> {
+    fn start(&mut self, _workbench: &Workbench) -> Result<()> {
         Ok(())
     }
 
@@ -154,14 +154,14 @@ impl Feed {
         })
     }
 
-    pub fn step(&mut self, context: &Context, policy: Policy) -> Result<Step> {
+    pub fn step(&mut self, workbench: &Workbench, policy: Policy) -> Result<Step> {
         if self.in_hand == 0 {
             let events =
                 self.source.poll(self.batch_size).with_context(|| format!("source {}", self.name))?;
             if events.is_empty() {
                 return Ok(Step::Empty);
             }
-            self.route(events, context);
+            self.route(events, workbench);
         }
         // Flume's own file sources retry, so they have no fault to be faithful to.
         let gives_up = !policy.is_safe() && !matches!(self.kind, "TAILDIR" | "spooldir");
@@ -178,7 +178,7 @@ impl Feed {
                 } else {
                     "gives up on what is refused"
                 };
-                context.log.warn(format_args!(
+                workbench.log.warn(format_args!(
                     "{} [channel={}] Source {} {outcome}",
                     channel.full_message(),
                     channel.name,
@@ -220,7 +220,7 @@ impl Feed {
         }
         self.counts.given_up += lost;
         let fate = if lost > 0 {
-            format!("lost {}", crate::words::count(lost, "event"))
+            format!("lost {}", crate::base::words::count(lost, "event"))
         } else {
             "left the rest of its input unread".into()
         };
@@ -236,11 +236,11 @@ impl Feed {
             .map(|(channel, _)| channel)
     }
 
-    fn route(&mut self, mut events: Vec<Event>, context: &Context) {
+    fn route(&mut self, mut events: Vec<Event>, workbench: &Workbench) {
         self.in_hand = events.len() as u64;
         self.counts.received += self.in_hand;
         for interceptor in &self.interceptors {
-            events.retain_mut(|event| interceptor.apply(event, &context.clock));
+            events.retain_mut(|event| interceptor.apply(event, &workbench.clock));
         }
         self.counts.filtered += self.in_hand - events.len() as u64;
         if self.selector.is_trivial() {

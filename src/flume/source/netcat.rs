@@ -8,14 +8,14 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 
 use super::Source;
 use super::inbox::{Inbox, forward};
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
-use crate::home::Context;
-use crate::sync::lock;
+use crate::home::Workbench;
+use crate::base::parallel::lock;
 
 const MOST_CLIENTS: usize = 256;
 /// For `--until-idle`.
@@ -56,11 +56,11 @@ fn answer(mut client: &TcpStream, text: &str) {
 }
 
 impl Source for Netcat {
-    fn start(&mut self, context: &Context) -> Result<()> {
+    fn start(&mut self, workbench: &Workbench) -> Result<()> {
         let (host, port) = &self.address;
         let listener = TcpListener::bind((host.as_str(), *port))
             .with_context(|| format!("cannot listen on {host}:{port}. Is another agent using the port?"))?;
-        context.log.info(format_args!("Listening on {}", listener.local_addr()?));
+        workbench.log.info(format_args!("Listening on {}", listener.local_addr()?));
         let ((sender, inbox), clients) = (Inbox::new(), self.clients.clone());
         self.inbox = inbox;
         std::thread::spawn(move || {

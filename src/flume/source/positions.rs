@@ -11,7 +11,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{self, Lock};
+use crate::base::disk;
+use crate::base::disk::Lock;
 
 const FORMAT_VERSION: u32 = 1;
 

@@ -9,18 +9,21 @@ use std::io::{Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context, Result, ensure};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Source;
 use super::lines::{BATCH_BYTES, Lines};
-use crate::disk::{self, Lock};
+use crate::base::disk;
+use crate::base::disk::Lock;
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
 use crate::flume::java;
-use crate::home::{Context, Place, Side};
-use crate::platform;
+use crate::home::Workbench;
+use crate::home::Place;
+use crate::home::Side;
+use crate::base::platform;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -146,9 +149,9 @@ impl Spooldir {
 }
 
 impl Source for Spooldir {
-    fn start(&mut self, context: &Context) -> Result<()> {
+    fn start(&mut self, workbench: &Workbench) -> Result<()> {
         ensure!(self.folder.path.is_dir(), "the spoolDir {} is not a folder. Create it first", self.folder);
-        context.home.check_writable(&self.folder)?;
+        workbench.home.check_writable(&self.folder)?;
         self.progress = disk::suffixed(
             &self.progress,
             &format!("-{:08x}.json", crc32fast::hash(self.folder.url().as_bytes())),

@@ -10,7 +10,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context, Result};
 use regex::bytes::Regex;
 
 use super::Source;
@@ -19,9 +19,11 @@ use super::positions::{Position, PositionFile};
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
 use crate::flume::java;
-use crate::home::{Context, Side};
-use crate::log::Log;
-use crate::{disk, platform};
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::base::log::Log;
+use crate::base::disk;
+use crate::base::platform;
 
 const HEAD_BYTES: u64 = 256;
 /// A file that never runs dry must not keep the others unseen.
@@ -122,7 +124,7 @@ impl Taildir {
             has_offset_header: scope.flag("byteOffsetHeader", false),
             files: Vec::new(),
             last_scan: Instant::now(),
-            log: scope.config.context.log,
+            log: scope.config.workbench.log,
         }
     }
 
@@ -274,7 +276,7 @@ impl Taildir {
                 file.seen = None;
                 continue;
             }
-            events.reserve(most.min(crate::limits::BATCH_ROWS * 2));
+            events.reserve(most.min(crate::base::limits::BATCH_ROWS * 2));
             while !file.has_more {
                 let offset = lines.consumed;
                 let Some(mut event) =
@@ -306,7 +308,7 @@ impl Taildir {
 }
 
 impl Source for Taildir {
-    fn start(&mut self, _: &Context) -> Result<()> {
+    fn start(&mut self, _: &Workbench) -> Result<()> {
         for group in &self.groups {
             anyhow::ensure!(
                 group.folder.is_dir(),

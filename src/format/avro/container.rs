@@ -5,11 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use crate::clock::Marker;
-use crate::format::hadoop::{read_array, read_bytes};
+use crate::base::clock::Marker;
+use crate::format::hadoop::read_array;
+use crate::format::hadoop::read_bytes;
 use crate::format::meter::Metered;
-use crate::format::{Codec, Meter};
-use crate::limits;
+use crate::format::Codec;
+use crate::format::Meter;
+use crate::base::limits;
 
 pub fn write_long(value: i64, out: &mut Vec<u8>) {
     let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;

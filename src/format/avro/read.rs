@@ -13,9 +13,21 @@ use serde_json::Value;
 
 use super::container::{Block, Blocks, Header, write_long};
 use super::{full_name, obstacles};
-use crate::column::{Kind, MICROS_A_DAY, jdbc, replace_columns};
-use crate::format::{Anatomy, Batches, Codec, Meter, Scan, Source, guarded, until_error};
-use crate::{limits, sync, words};
+use crate::value::Kind;
+use crate::value::MICROS_A_DAY;
+use crate::value::jdbc;
+use crate::value::replace_columns;
+use crate::format::Anatomy;
+use crate::format::Batches;
+use crate::format::Codec;
+use crate::format::Meter;
+use crate::format::Scan;
+use crate::format::Source;
+use crate::format::guarded;
+use crate::format::until_error;
+use crate::base::limits;
+use crate::base::parallel;
+use crate::base::words;
 
 fn row_reader(reader_schema: Option<&str>) -> ReaderBuilder {
     reader_schema.into_iter().fold(ReaderBuilder::new(), |builder, json| {
@@ -160,7 +172,7 @@ impl Source for AvroFile {
             }
             Ok((!group.is_empty()).then_some(group))
         });
-        Ok(Box::new(sync::map_stream(groups, move |group| guarded(|| file.decode(group)))))
+        Ok(Box::new(parallel::map_stream(groups, move |group| guarded(|| file.decode(group)))))
     }
 
     fn anatomy(&self) -> Result<Anatomy> {

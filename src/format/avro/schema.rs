@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use arrow::datatypes::Schema;
 use serde_json::{Value, json};
 
-use crate::column::{Column, Kind};
+use crate::value::Column;
+use crate::value::Kind;
 
 #[derive(Clone, Default)]
 pub enum AvroForm {
@@ -117,7 +118,7 @@ pub(super) fn native_schema(schema: &Schema) -> Result<String> {
             avro["default"] = Value::Null;
         }
         if Kind::of(field) == Some(Kind::Number) {
-            avro["sqlType"] = json!(crate::column::jdbc::NUMERIC.to_string());
+            avro["sqlType"] = json!(crate::value::jdbc::NUMERIC.to_string());
         }
     }
     Ok(record.to_string())

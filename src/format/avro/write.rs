@@ -14,9 +14,18 @@ use arrow_avro::writer::{EncodedRows, Encoder, WriterBuilder};
 use super::container::Header;
 use super::read::arrow_schema;
 use super::schema::{AvroForm, native_schema, sqoop_schema};
-use crate::column::{self, Builder, Kind, MICROS_A_DAY, View, flat_field, flatten, replace_columns};
-use crate::format::{Codec, WriteOptions, Writer};
-use crate::sync;
+use crate::value;
+use crate::value::Builder;
+use crate::value::Kind;
+use crate::value::MICROS_A_DAY;
+use crate::value::View;
+use crate::value::flat_field;
+use crate::value::flatten;
+use crate::value::replace_columns;
+use crate::format::Codec;
+use crate::format::WriteOptions;
+use crate::format::Writer;
+use crate::base::parallel;
 
 /// Java's writer ends a block once it is this long.
 const BLOCK_BYTES: usize = 64_000;
@@ -61,10 +70,10 @@ impl RowEncoder {
             fields = declared.fields().iter().map(|field| field.as_ref().clone()).collect();
         }
         if let AvroForm::Given(_) = form {
-            let names = column::names(schema);
+            let names = value::names(schema);
             sources = fields
                 .iter()
-                .map(|field| column::find(&names, field.name(), "the Avro schema"))
+                .map(|field| value::find(&names, field.name(), "the Avro schema"))
                 .collect::<Result<_>>()?;
         }
         let renamed = fields
@@ -152,7 +161,7 @@ impl AvroWriter {
 
     fn write_blocks(&mut self, mut blocks: Vec<Block>) -> Result<()> {
         let threads = self.threads.min(blocks.len());
-        sync::map_on(threads, &mut blocks, |block| self.header.compress(&mut block.bytes))?;
+        parallel::map_on(threads, &mut blocks, |block| self.header.compress(&mut block.bytes))?;
         blocks.iter().for_each(|block| self.header.write_block(block.rows, &block.bytes, &mut self.out));
         self.file.write_all(&self.out)?;
         self.out.clear();

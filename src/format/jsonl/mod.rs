@@ -14,7 +14,9 @@ use shape::{ONE_OBJECT, Shape};
 
 use super::text::{Chunk, decoded, line_chunks};
 use super::{Anatomy, Batches, Codec, Meter, ReadOptions, Scan, Source, guarded, until_error};
-use crate::{disk, limits, sync};
+use crate::base::disk;
+use crate::base::limits;
+use crate::base::parallel;
 
 const CELLS_AT_ONCE: usize = 1 << 20;
 /// So that the first few rows are shown in the types that the rest are likely to need.
@@ -51,7 +53,7 @@ impl JsonFile {
         };
         let survey_alone = |chunk: Chunk| Ok((survey(&chunk, Shape::object()).ok(), chunk));
         let mut shape = Shape::object();
-        for surveyed in sync::map_stream(file.chunks(&Meter::default())?, survey_alone) {
+        for surveyed in parallel::map_stream(file.chunks(&Meter::default())?, survey_alone) {
             let (found, chunk) = surveyed?;
             shape = match found.and_then(|found| shape.clone().merged(found)) {
                 Some(merged) => merged,
@@ -119,8 +121,8 @@ impl Source for JsonFile {
         let (schema, chunks) = (self.schema.clone(), self.chunks(&scan.meter)?);
         // The decoder makes room for every column of every row, and sparse lines are far shorter than that.
         let most_rows = (CELLS_AT_ONCE / schema.flattened_fields().len().max(1)).clamp(1, limits::BATCH_ROWS);
-        let pieces = sync::flat_map_ok(chunks, move |chunk| in_pieces(&chunk.text, most_rows).collect());
-        Ok(Box::new(sync::map_stream(pieces, move |piece| decode(&schema, piece.as_bytes(), most_rows))))
+        let pieces = parallel::flat_map_ok(chunks, move |chunk| in_pieces(&chunk.text, most_rows).collect());
+        Ok(Box::new(parallel::map_stream(pieces, move |piece| decode(&schema, piece.as_bytes(), most_rows))))
     }
 
     fn anatomy(&self) -> Result<Anatomy> {

@@ -10,9 +10,10 @@ use arrow::datatypes::Field;
 use serde::Deserializer;
 use serde_json::value::RawValue;
 
-use crate::column::Kind;
+use crate::value::Kind;
 use crate::format::text::Digits;
-use crate::{limits, words};
+use crate::base::limits;
+use crate::base::words;
 
 pub const ONE_OBJECT: &str = "JSON Lines has one whole object on each line";
 

@@ -7,9 +7,11 @@ use parquet::column::page::{Page, PageReader};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::ParquetFile;
-use crate::column::{Cell, View};
-use crate::format::{Anatomy, Meter};
-use crate::words;
+use crate::value::Cell;
+use crate::value::View;
+use crate::format::Anatomy;
+use crate::format::Meter;
+use crate::base::words;
 
 pub fn of(file: &ParquetFile) -> Result<Anatomy> {
     let metadata = file.metadata();

@@ -10,7 +10,8 @@ use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
-use crate::{limits, sync};
+use crate::base::limits;
+use crate::base::parallel;
 
 pub struct RowGroups {
     file: SerializedFileWriter<File>,
@@ -64,12 +65,12 @@ impl RowGroups {
         let mut work: Vec<_> = self.columns.iter_mut().zip(leaves).collect();
         // The heaviest first, so that no thread is left with it at the end.
         work.sort_by_cached_key(|(column, _)| std::cmp::Reverse(column.get_estimated_total_bytes()));
-        sync::map_on(threads, work, |(column, leaf)| Ok(column.write(&leaf)?)).map(drop)
+        parallel::map_on(threads, work, |(column, leaf)| Ok(column.write(&leaf)?)).map(drop)
     }
 
     fn end_group(&mut self) -> Result<()> {
         let threads = self.threads_for(self.rows);
-        let chunks = sync::map_on(threads, self.columns.drain(..), |column| Ok(column.close()?))?;
+        let chunks = parallel::map_on(threads, self.columns.drain(..), |column| Ok(column.close()?))?;
         let mut group = self.file.next_row_group()?;
         chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
         group.close()?;

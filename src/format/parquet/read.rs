@@ -14,10 +14,17 @@ use parquet::basic::Type;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 
-use crate::column::{View, flatten};
-use crate::format::meter::{Chunks, Metered};
-use crate::format::{Anatomy, Batches, Filter, Scan, Source, until_error};
-use crate::limits;
+use crate::value::View;
+use crate::value::flatten;
+use crate::format::meter::Chunks;
+use crate::format::meter::Metered;
+use crate::format::Anatomy;
+use crate::format::Batches;
+use crate::format::Filter;
+use crate::format::Scan;
+use crate::format::Source;
+use crate::format::until_error;
+use crate::base::limits;
 
 impl Length for Chunks {
     fn len(&self) -> u64 {

@@ -13,9 +13,17 @@ use parquet::file::properties::{
 use parquet::schema::types::ColumnPath;
 
 use super::groups::RowGroups;
-use crate::column::{Cell, Kind, Style, View, flat_field, flatten, replace_columns};
-use crate::format::{Codec, WriteOptions, Writer};
-use crate::limits;
+use crate::value::Cell;
+use crate::value::Kind;
+use crate::value::Style;
+use crate::value::View;
+use crate::value::flat_field;
+use crate::value::flatten;
+use crate::value::replace_columns;
+use crate::format::Codec;
+use crate::format::WriteOptions;
+use crate::format::Writer;
+use crate::base::limits;
 
 const ROW_GROUP_ROWS: usize = 1 << 20;
 /// Fewer rows than this say too little about a column to overrule the dictionary.

@@ -7,10 +7,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::clock::Marker;
+use crate::base::clock::Marker;
 use crate::format::hadoop::*;
 use crate::format::meter::Metered;
-use crate::format::{Codec, Meter};
+use crate::format::Codec;
+use crate::format::Meter;
 
 /// Hadoop 3's `SYNC_INTERVAL`, and its default `io.seqfile.compress.blocksize`.
 const SYNC_INTERVAL: u64 = 100 << 10;

@@ -14,14 +14,33 @@ use arrow::datatypes::{FieldRef, Schema, SchemaRef};
 
 use super::writable::{read_sqoop_record, write_sqoop_record};
 use super::{Compression, Header, PairReader, PairWriter, Writable};
-use crate::column::{self, BatchBuilder, Cell, Column, Kind, View, flatten, replace_columns, schema_of};
+use crate::value;
+use crate::value::BatchBuilder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::View;
+use crate::value::flatten;
+use crate::value::replace_columns;
+use crate::value::schema_of;
 use crate::format::hadoop::take_text;
 use crate::format::text::Lines;
-use crate::format::{
-    Anatomy, Batches, Codec, Layout, Meter, Scan, Source, WriteOptions, Writer, jsonl, until_error,
-};
-use crate::log::Log;
-use crate::{disk, limits, sync, words};
+use crate::format::Anatomy;
+use crate::format::Batches;
+use crate::format::Codec;
+use crate::format::Layout;
+use crate::format::Meter;
+use crate::format::Scan;
+use crate::format::Source;
+use crate::format::WriteOptions;
+use crate::format::Writer;
+use crate::format::jsonl;
+use crate::format::until_error;
+use crate::base::log::Log;
+use crate::base::disk;
+use crate::base::limits;
+use crate::base::parallel;
+use crate::base::words;
 
 const COLUMNS_KEY: &str = "ingestlab.columns";
 
@@ -118,7 +137,7 @@ impl Source for SequenceRows {
             return Ok(Box::new(until_error(move || file.read_pairs(&mut pairs))));
         };
         let (schema, pieces) = (self.schema(), until_error(move || read_objects(&mut pairs)));
-        Ok(Box::new(sync::map_stream(pieces, move |(objects, rows)| jsonl::decode(&schema, &objects, rows))))
+        Ok(Box::new(parallel::map_stream(pieces, move |(objects, rows)| jsonl::decode(&schema, &objects, rows))))
     }
 
     fn anatomy(&self) -> Result<Anatomy> {
@@ -172,7 +191,7 @@ impl RowWriter {
     pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
         let columns = Column::all_of(schema);
         let (names, kinds) =
-            (column::names(schema), columns.iter().map(|column| column.kind).collect::<Vec<_>>());
+            (value::names(schema), columns.iter().map(|column| column.kind).collect::<Vec<_>>());
         let class = |kind| Writable::class_for(kind).unwrap_or_default();
         let (form, key_class, value_class) = match (&options.sequence.sqoop_class, &kinds[..]) {
             (Some(generated), _) => (Form::Sqoop, class(Kind::Long), generated.clone()),

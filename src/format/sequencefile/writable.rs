@@ -7,7 +7,11 @@
 use anyhow::{Context, Result, bail, ensure};
 use bigdecimal::BigDecimal;
 
-use crate::column::{Builder, Cell, Kind, MICROS_A_DAY, View};
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Kind;
+use crate::value::MICROS_A_DAY;
+use crate::value::View;
 use crate::format::hadoop::*;
 
 const PACKAGE: &str = "org.apache.hadoop.io.";
@@ -65,7 +69,7 @@ impl Writable {
             _ => {
                 let mut builder = Builder::new(self.kind());
                 self.read(bytes, &mut builder)?;
-                crate::column::View::new(self.kind(), &builder.finish()?)
+                crate::value::View::new(self.kind(), &builder.finish()?)
                     .get(0)
                     .to_string()
                     .into_bytes()

@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::{Context, Result, bail};
 
 use super::split::{Record, Splitter};
-use crate::limits;
+use crate::base::limits;
 
 const CHUNK_BYTES: usize = 1 << 20;
 

@@ -3,9 +3,12 @@
 use anyhow::{Result, bail};
 
 use super::{TextOptions, read_records};
-use crate::column::{Cell, Column, Kind, Style};
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::Style;
 use crate::format::lob::Reference;
-use crate::words;
+use crate::base::words;
 
 pub struct Delimited {
     pub columns: Vec<Column>,

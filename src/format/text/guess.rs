@@ -2,11 +2,14 @@
 
 use anyhow::{Result, bail};
 
-use super::reading::Reading;
-use super::spelling::{self, is_missing};
+use super::column_type::ColumnType;
+use super::spreadsheet::{self, is_missing};
 use super::{CsvOptions, DateOrder, DecimalMark};
-use crate::column::{Cell, Kind, Style, parse};
-use crate::words;
+use crate::value::Cell;
+use crate::value::Kind;
+use crate::value::Style;
+use crate::value::parse;
+use crate::base::words;
 
 /// What the plain numbers seen so far need of their type.
 #[derive(Clone, Default)]
@@ -127,18 +130,18 @@ impl Guess {
         self.has_values = true;
         self.is_bool = self.is_bool && truth(text).is_some();
         self.is_time = self.is_time && text.len() >= 7 && parse::time(text).is_some();
-        let is_plain = spelling::is_plain_number(text);
+        let is_plain = spreadsheet::is_plain_number(text);
         *(if is_plain { &mut self.plain } else { &mut self.other }) += 1;
         if !self.numbers.is_empty() && !is_plain {
             text.clone_into(&mut self.doubtful);
-            self.see_currency(spelling::currency(text));
+            self.see_currency(spreadsheet::currency(text));
         }
         self.numbers.retain_mut(|(mark, digits)| {
-            spelling::number(text, *mark).map(|number| digits.see(&number)).is_some()
+            spreadsheet::number(text, *mark).map(|number| digits.see(&number)).is_some()
         });
         let mut instants = [None; 2];
         self.orders.retain(|order| {
-            instants[*order as usize] = spelling::instant(text, *order);
+            instants[*order as usize] = spreadsheet::instant(text, *order);
             instants[*order as usize].inspect(|(_, has_time)| self.has_time_of_day |= has_time).is_some()
         });
         if self.disputed.is_none() {
@@ -190,7 +193,7 @@ impl Guess {
         self.disputed.is_some() && (self.orders.len() == 2 || self.numbers.len() == 2)
     }
 
-    pub fn settle(&self, name: &str) -> Result<Reading> {
+    pub fn settle(&self, name: &str) -> Result<ColumnType> {
         if let Some(value) = self.disputed.as_deref().filter(|_| self.is_disputed()).map(words::excerpt) {
             match self.orders.len() {
                 2 => bail!(
@@ -202,18 +205,18 @@ impl Guess {
             }
         }
         let number = self.numbers.first().and_then(|(mark, digits)| {
-            Some(Reading::Number(digits.kind(self.avoids_decimals)?, *mark, self.currency))
+            Some(ColumnType::Number(digits.kind(self.avoids_decimals)?, *mark, self.currency))
         });
         Ok(match (number, self.orders.first()) {
-            _ if !self.has_values => Reading::Empty,
-            _ if self.is_bool => Reading::Bool,
-            _ if self.is_time => Reading::Time,
+            _ if !self.has_values => ColumnType::Empty,
+            _ if self.is_bool => ColumnType::Bool,
+            _ if self.is_time => ColumnType::Time,
             (Some(number), _) => number,
-            (_, Some(order)) => Reading::Instant(
+            (_, Some(order)) => ColumnType::Instant(
                 if self.has_time_of_day { Kind::Timestamp } else { Kind::Date },
                 (self.orders.len() == 1).then_some(*order),
             ),
-            _ => Reading::Text,
+            _ => ColumnType::Text,
         })
     }
 }

@@ -9,9 +9,9 @@ mod chunk;
 mod delimited;
 mod guess;
 mod read;
-mod reading;
+mod column_type;
 mod sniff;
-pub mod spelling;
+pub mod spreadsheet;
 mod split;
 mod write;
 
@@ -64,8 +64,8 @@ impl Dialect {
         }
     }
 
-    fn null_marker(&self, kind: crate::column::Kind) -> &str {
-        if kind == crate::column::Kind::Text { &self.null_string } else { &self.null_other }
+    fn null_marker(&self, kind: crate::value::Kind) -> &str {
+        if kind == crate::value::Kind::Text { &self.null_string } else { &self.null_other }
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use anyhow::{Result, ensure};
 
 use super::split::Splitter;
-use super::{CsvOptions, DecimalMark, Dialect, spelling};
-use crate::log::Log;
-use crate::words;
+use super::{CsvOptions, DecimalMark, Dialect, spreadsheet};
+use crate::base::log::Log;
+use crate::base::words;
 
 pub const SAMPLE_BYTES: usize = 256 << 10;
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', 1];
@@ -156,8 +156,8 @@ fn is_from_hadoop(name: &str) -> bool {
 
 fn is_value(cell: impl AsRef<str>) -> bool {
     let cell = cell.as_ref().trim();
-    [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| spelling::number(cell, mark).is_some())
-        || crate::column::parse::timestamp(cell).is_some()
+    [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| spreadsheet::number(cell, mark).is_some())
+        || crate::value::parse::timestamp(cell).is_some()
 }
 
 /// A header has a word above at least one column of numbers or dates.

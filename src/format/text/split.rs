@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 
 use super::Dialect;
-use crate::limits;
+use crate::base::limits;
 
 const LOB_START: &[u8] = b"externalLob(lf";
 

@@ -8,11 +8,17 @@ use arrow::datatypes::SchemaRef;
 
 use super::Dialect;
 use super::delimited::Delimited;
-use crate::column::{self, Cell, Column, View, flatten};
+use crate::value;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::View;
+use crate::value::flatten;
 use crate::format::codec::Encoder;
-use crate::format::{Format, WriteOptions, Writer};
-use crate::policy::Policy;
-use crate::words;
+use crate::format::Format;
+use crate::format::WriteOptions;
+use crate::format::Writer;
+use crate::base::policy::Policy;
+use crate::base::words;
 
 #[derive(Clone, Default)]
 pub struct TextOptions {
@@ -146,7 +152,7 @@ pub struct TextWriter {
 impl TextWriter {
     pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
         let lines = match options.format {
-            Format::Jsonl => Lines::json(&column::names(schema)),
+            Format::Jsonl => Lines::json(&value::names(schema)),
             _ => Lines::delimited(Column::all_of(schema), &options.text),
         };
         let mut buffer = Vec::new();

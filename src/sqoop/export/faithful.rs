@@ -10,8 +10,9 @@ use crate::db::Database;
 use crate::format::Layout;
 use crate::format::text::read_rows;
 use crate::home::Place;
-use crate::log::Log;
-use crate::{disk, words};
+use crate::base::log::Log;
+use crate::base::disk;
+use crate::base::words;
 
 pub fn load_by_bytes(
     db: &mut dyn Database,

@@ -3,17 +3,32 @@
 //! Text is matched to columns by position, and everything else by name. Sqoop pads or drops surplus fields and
 //! reads 31 February as 2 March; here each value fits its column exactly, or the export stops.
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context, Result, bail};
 use arrow::array::RecordBatch;
 
-use crate::column::{self, Builder, Cell, Column, Kind, View, flatten, schema_of};
+use crate::value;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::View;
+use crate::value::flatten;
+use crate::value::schema_of;
 use crate::format::avro::avro_name;
 use crate::format::text::Dialect;
-use crate::format::{Batches, Dataset, Format, Layout, ReadOptions, Scan};
-use crate::home::{Context, Metastore, Place};
+use crate::format::Batches;
+use crate::format::Dataset;
+use crate::format::Format;
+use crate::format::Layout;
+use crate::format::ReadOptions;
+use crate::format::Scan;
+use crate::home::Workbench;
+use crate::home::Metastore;
+use crate::home::Place;
 use crate::sqoop::args::Args;
 use crate::sqoop::delimiters;
-use crate::{disk, sync};
+use crate::base::disk;
+use crate::base::parallel;
 
 pub struct Input {
     dataset: Dataset,
@@ -25,17 +40,17 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn open(context: &Context, args: &Args, place: &Place, table: Vec<Column>) -> Result<Self> {
-        let layout = Layout { columns: table.clone(), dialect: dialect(context, args, place)? };
+    pub fn open(workbench: &Workbench, args: &Args, place: &Place, table: Vec<Column>) -> Result<Self> {
+        let layout = Layout { columns: table.clone(), dialect: dialect(workbench, args, place)? };
         let dataset = Dataset::open(
-            &context.home,
+            &workbench.home,
             place,
-            &ReadOptions { text_layout: Some(layout.clone()), log: context.log, ..ReadOptions::default() },
+            &ReadOptions { text_layout: Some(layout.clone()), log: workbench.log, ..ReadOptions::default() },
         )?;
-        let names = column::names(&dataset.schema);
+        let names = value::names(&dataset.schema);
         let by_name = |column: &Column| {
-            column::position(&names, &column.name)
-                .or_else(|| column::position(&names, &avro_name(&column.name)))
+            value::position(&names, &column.name)
+                .or_else(|| value::position(&names, &avro_name(&column.name)))
         };
         // Hive's older ORC files number their columns.
         let is_numbered = names.len() == table.len() && names.iter().all(|name| name.starts_with("_col"));
@@ -81,15 +96,15 @@ impl Input {
                 .collect::<Result<_>>()?;
             Ok(RecordBatch::try_new(schema_of(&columns), arrays)?)
         });
-        Ok(Box::new(sync::read_ahead(batches)))
+        Ok(Box::new(parallel::read_ahead(batches)))
     }
 }
 
 /// What the import that wrote the files used, if we know it; then the flags.
-fn dialect(context: &Context, args: &Args, place: &Place) -> Result<Dialect> {
+fn dialect(workbench: &Workbench, args: &Args, place: &Place) -> Result<Dialect> {
     let first =
         disk::data_files(&place.path)?.into_iter().find(|file| disk::size(file).is_ok_and(|size| size > 0));
-    let recorded = Metastore::if_present(&context.home)?
+    let recorded = Metastore::if_present(&workbench.home)?
         .zip(first)
         .map(|(metastore, file)| Layout::find(&metastore, &file))
         .transpose()?
@@ -101,7 +116,7 @@ fn dialect(context: &Context, args: &Args, place: &Place) -> Result<Dialect> {
     if let Some(marker) = args.properties.get("postgresql.null.string") {
         (base.null_string, base.null_other) = (marker.clone(), marker.clone());
     }
-    let mut dialect = delimiters::input(args, base, context.log)?;
+    let mut dialect = delimiters::input(args, base, workbench.log)?;
     // COPY has one marker for every type.
     if dialect.is_csv && dialect.null_other.is_empty() {
         dialect.null_other = dialect.null_string.clone();

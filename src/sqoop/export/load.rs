@@ -4,10 +4,14 @@ use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
 use super::Exported;
-use crate::column::{Cell, Column, View};
-use crate::db::{Database, Engine};
-use crate::log::Log;
-use crate::{limits, words};
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::View;
+use crate::db::Database;
+use crate::db::Engine;
+use crate::base::log::Log;
+use crate::base::limits;
+use crate::base::words;
 
 /// SQLite's limit on placeholders, the lowest of the three.
 const MOST_VALUES: usize = 32_766;

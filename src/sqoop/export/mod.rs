@@ -7,15 +7,18 @@ mod faithful;
 mod input;
 mod load;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::args::Args;
 use super::connect;
-use crate::column::{self, Column};
-use crate::db::{Database, Engine};
-use crate::home::{Context, Side};
-use crate::policy::Policy;
-use crate::words;
+use crate::value;
+use crate::value::Column;
+use crate::db::Database;
+use crate::db::Engine;
+use crate::home::Workbench;
+use crate::home::Side;
+use crate::base::policy::Policy;
+use crate::base::words;
 use input::Input;
 use load::{Loader, Mode};
 
@@ -29,18 +32,18 @@ pub struct Exported {
     first_unmatched: Option<String>,
 }
 
-pub fn run(context: &Context, args: &Args) -> Result<Exported> {
-    let (table, log) = (args.required("table")?, context.log);
+pub fn run(workbench: &Workbench, args: &Args) -> Result<Exported> {
+    let (table, log) = (args.required("table")?, workbench.log);
     args.exclusive("staging-table", "update-key")?;
     let policy = Policy::from_flag(args.has("faithful"), &log);
-    let (address, mappers) = (connect::address(context, args)?, args.mappers()?);
-    let place = context.home.existing(args.required("export-dir")?, Side::Hdfs)?;
+    let (address, mappers) = (connect::address(workbench, args)?, args.mappers()?);
+    let place = workbench.home.existing(args.required("export-dir")?, Side::Hdfs)?;
     let (engine, db) = (address.engine(), &mut *address.connect()?);
     let mut columns = engine.columns(db, args.schema(), table)?;
     if let Some(names) = args.list("columns") {
         columns = names
             .iter()
-            .map(|name| Ok(columns[column::find(&columns, name, "--columns")?].clone()))
+            .map(|name| Ok(columns[value::find(&columns, name, "--columns")?].clone()))
             .collect::<Result<_>>()?;
     }
     for name in [Some(table), args.get("staging-table")].into_iter().flatten() {
@@ -50,14 +53,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Exported> {
             );
         }
     }
-    let input = Input::open(context, args, &place, columns)?;
+    let input = Input::open(workbench, args, &place, columns)?;
     let (target, staging) = (
         engine.table(args.schema(), table),
         args.get("staging-table").map(|name| engine.table(args.schema(), name)),
     );
     ensure!(staging.as_ref() != Some(&target), "--staging-table must be another table than --table");
     let can_copy = engine.copies_as_it_inserts(db, staging.as_ref().unwrap_or(&target))?;
-    let mode = mode(args, can_copy && policy.is_safe(), engine, &input.columns, context)?;
+    let mode = mode(args, can_copy && policy.is_safe(), engine, &input.columns, workbench)?;
     let mut loader = Loader::new(engine, staging.as_ref().unwrap_or(&target), &input.columns, mode);
 
     if let (Policy::Faithful, Some(layout), None) = (policy, &input.text_layout, &staging) {
@@ -98,7 +101,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Exported> {
     Ok(done)
 }
 
-fn mode(args: &Args, can_copy: bool, engine: Engine, columns: &[Column], context: &Context) -> Result<Mode> {
+fn mode(args: &Args, can_copy: bool, engine: Engine, columns: &[Column], workbench: &Workbench) -> Result<Mode> {
     let inserts = match args.get("update-mode") {
         None | Some("updateonly") => false,
         Some("allowinsert") => true,
@@ -108,7 +111,7 @@ fn mode(args: &Args, can_copy: bool, engine: Engine, columns: &[Column], context
         return Ok(Mode::Update {
             keys: names
                 .iter()
-                .map(|name| column::find(columns, name, "--update-key"))
+                .map(|name| value::find(columns, name, "--update-key"))
                 .collect::<Result<_>>()?,
             inserts,
         });
@@ -117,7 +120,7 @@ fn mode(args: &Args, can_copy: bool, engine: Engine, columns: &[Column], context
         if engine == Engine::Postgres {
             return Ok(Mode::Copy);
         }
-        context.log.note(
+        workbench.log.note(
             "only PostgreSQL has COPY, so --direct reads the files as CSV and inserts the rows in batches",
         );
     }

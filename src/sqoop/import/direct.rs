@@ -9,13 +9,16 @@ use anyhow::Result;
 
 use super::part::Output;
 use super::selection::Selection;
-use crate::column::{Column, Kind};
-use crate::db::{Database, Engine};
+use crate::value::Column;
+use crate::value::Kind;
+use crate::db::Database;
+use crate::db::Engine;
 use crate::format::Format;
 use crate::format::text::Dialect;
-use crate::log::Log;
+use crate::base::log::Log;
 use crate::sqoop::args::Args;
-use crate::{limits, words};
+use crate::base::limits;
+use crate::base::words;
 
 pub fn applies(args: &Args, engine: Engine, output: &Output, log: Log) -> bool {
     let dialect = &output.options.text.dialect;

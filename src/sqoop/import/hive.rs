@@ -5,16 +5,22 @@
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::part::Output;
-use crate::column;
-use crate::format::{Format, partition_folder};
-use crate::home::{Context, Place, Side, Staging};
-use crate::policy::Policy;
+use crate::value;
+use crate::format::Format;
+use crate::format::partition_folder;
+use crate::home::Workbench;
+use crate::home::Place;
+use crate::home::Side;
+use crate::home::Staging;
+use crate::base::policy::Policy;
 use crate::sqoop::args::Args;
 use crate::sqoop::connect;
-use crate::warehouse::{Table, TableName, hive_type};
+use crate::sql::warehouse::Table;
+use crate::sql::warehouse::TableName;
+use crate::sql::warehouse::hive_type;
 
 pub struct HiveTarget {
     name: TableName,
@@ -23,17 +29,17 @@ pub struct HiveTarget {
 }
 
 impl HiveTarget {
-    pub fn new(context: &Context, args: &Args) -> Result<Self> {
+    pub fn new(workbench: &Workbench, args: &Args) -> Result<Self> {
         let typed = args
             .get("hive-table")
             .or(args.get("table"))
             .context("a query has no table to take its name from. Add --hive-table")?;
         let name = TableName::parse(args.get("hive-database"), typed)?;
-        let root = context
+        let root = workbench
             .home
             .place(args.get("external-table-dir").unwrap_or(&name.default_location()), Side::Hdfs)?;
         if args.has("target-dir") || args.has("warehouse-dir") {
-            context.log.note(format_args!(
+            workbench.log.note(format_args!(
                 "a Hive import needs no folder to pass through: the files go straight to {root}"
             ));
         }
@@ -56,7 +62,7 @@ impl HiveTarget {
     }
 
     /// The table that these files belong to, checked against the one that is there.
-    pub fn define(&self, context: &Context, args: &Args, output: &Output) -> Result<Table> {
+    pub fn define(&self, workbench: &Workbench, args: &Args, output: &Output) -> Result<Table> {
         let (layout, format, name) = (output.layout(), output.options.format, &self.name);
         ensure!(
             matches!(format, Format::Text | Format::Parquet),
@@ -68,7 +74,7 @@ impl HiveTarget {
         );
         let partition_key = self.partition.as_ref().map(|(key, _)| key.clone());
         if let Some(key) =
-            partition_key.as_ref().filter(|key| column::position(&layout.columns, key).is_some())
+            partition_key.as_ref().filter(|key| value::position(&layout.columns, key).is_some())
         {
             bail!("the partition key {key} is also an imported column. Leave it out with --columns");
         }
@@ -76,7 +82,7 @@ impl HiveTarget {
         // A comma inside a type, as in DECIMAL(10,2), does not start the next mapping.
         let mappings = args.get("map-column-hive").unwrap_or_default().replace("%2C", ",");
         for pair in regex::Regex::new(r"([^,=]+)=([A-Za-z ]+(?:\([0-9, ]*\))?)")?.captures_iter(&mappings) {
-            types[column::find(&layout.columns, &pair[1], "--map-column-hive")?] =
+            types[value::find(&layout.columns, &pair[1], "--map-column-hive")?] =
                 pair[2].trim().to_uppercase();
         }
         let table = Table {
@@ -88,7 +94,7 @@ impl HiveTarget {
             types,
             partition_key,
         };
-        let Some(existing) = Table::find(&context.home, name)? else { return Ok(table) };
+        let Some(existing) = Table::find(&workbench.home, name)? else { return Ok(table) };
         ensure!(
             !args.has("create-hive-table"),
             "the table {name} already exists, and --create-hive-table asks for a new one. Leave that flag out"
@@ -98,25 +104,25 @@ impl HiveTarget {
         ensure!(
             replaces_all || existing.is_shaped_like(&table),
             "the table {name} has other columns, partitions, delimiters or format than this import. Choose another --hive-table, or drop it with: ingestlab hdfs dfs -rm -r {}",
-            crate::words::shell_word(&existing.location)
+            crate::base::words::shell_word(&existing.location)
         );
         Ok(table)
     }
 }
 
-pub fn create_hive_table(context: &Context, args: &Args, out: &mut dyn Write) -> Result<()> {
-    let (address, mut args) = (connect::address(context, args)?, args.clone());
+pub fn create_hive_table(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<()> {
+    let (address, mut args) = (connect::address(workbench, args)?, args.clone());
     let columns =
         address.engine().columns(&mut *address.connect()?, args.schema(), args.required("table")?)?;
     args.flags.insert("hive-import".into(), String::new());
-    let target = HiveTarget::new(context, &args)?;
-    let staging = Staging::begin(&context.home, &target.root)?;
+    let target = HiveTarget::new(workbench, &args)?;
+    let staging = Staging::begin(&workbench.home, &target.root)?;
     // This tool moves no rows, so there is nothing for --hive-overwrite to make room for.
     args.flags.remove("hive-overwrite");
     let table = target.define(
-        context,
+        workbench,
         &args,
-        &Output::new(context, &args, columns, Policy::Safe, staging.output())?,
+        &Output::new(workbench, &args, columns, Policy::Safe, staging.output())?,
     )?;
     staging.add(vec![table.record()?])?;
     Ok(writeln!(out, "{}", table.create_statement())?)

@@ -5,13 +5,19 @@
 //!
 //! Sqoop lets the last value move back when it is above `MAX(c)`, and later imports rows twice. Ours stays.
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::selection::{Selection, find};
-use crate::column::{Builder, Cell, Kind, View, parse};
-use crate::db::{Address, Database, Engine};
-use crate::home::Context;
-use crate::log::Log;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Kind;
+use crate::value::View;
+use crate::value::parse;
+use crate::db::Address;
+use crate::db::Database;
+use crate::db::Engine;
+use crate::home::Workbench;
+use crate::base::log::Log;
 use crate::sqoop::args::Args;
 
 pub struct Increment<'a> {
@@ -29,14 +35,14 @@ pub struct Window {
 
 impl<'a> Increment<'a> {
     /// Reads the clock, which must happen before the snapshot is taken.
-    pub fn begin(context: &Context, args: &'a Args, address: &Address) -> Result<Option<Self>> {
+    pub fn begin(workbench: &Workbench, args: &'a Args, address: &Address) -> Result<Option<Self>> {
         let Some(mode) = args.get("incremental") else { return Ok(None) };
         let column = args
             .get("check-column")
             .context("For an incremental import, the check column must be specified with --check-column")?;
         let now = match mode {
             "append" => None,
-            "lastmodified" => Some(database_clock(context, address)?),
+            "lastmodified" => Some(database_clock(workbench, address)?),
             _ => bail!("--incremental takes append or lastmodified, not {mode}"),
         };
         Ok(Some(Self { column, last: args.get("last-value"), now }))
@@ -75,7 +81,7 @@ impl<'a> Increment<'a> {
         if let Some(now) = self.now {
             // A DATE column cannot tell this morning from this evening, so today waits until tomorrow.
             let now = Cell::Timestamp(if column.kind == Kind::Date {
-                now - now.rem_euclid(crate::column::MICROS_A_DAY)
+                now - now.rem_euclid(crate::value::MICROS_A_DAY)
             } else {
                 now
             });
@@ -101,14 +107,14 @@ impl<'a> Increment<'a> {
 
 /// Rows are often stamped to the second. Reading up to the next whole second, after waiting for it, means
 /// that no row can arrive later with a time inside this import's window.
-fn database_clock(context: &Context, address: &Address) -> Result<i64> {
+fn database_clock(workbench: &Workbench, address: &Address) -> Result<i64> {
     let now = match address.engine() {
-        Engine::Sqlite => context.clock.now_ms() * 1000,
+        Engine::Sqlite => workbench.clock.now_ms() * 1000,
         _ => parse::timestamp(&address.connect()?.strings("SELECT LOCALTIMESTAMP(6)")?.concat())
             .context("the database's clock cannot be read")?,
     };
     let wait = (-now).rem_euclid(1_000_000);
-    std::thread::sleep(std::time::Duration::from_micros(if context.clock.is_fixed() {
+    std::thread::sleep(std::time::Duration::from_micros(if workbench.clock.is_fixed() {
         0
     } else {
         wait as u64
@@ -118,7 +124,7 @@ fn database_clock(context: &Context, address: &Address) -> Result<i64> {
 
 impl Window {
     pub fn explain(&self, is_saved: bool, log: Log) {
-        let last = crate::words::shell_word(self.next.as_deref().unwrap_or_default());
+        let last = crate::base::words::shell_word(self.next.as_deref().unwrap_or_default());
         log.info(format_args!(
             "{} --last-value {last}",
             if is_saved { "The job will go on from" } else { "To import what follows, use" }

@@ -8,8 +8,15 @@ use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use bigdecimal::RoundingMode;
 
-use crate::column::{self, Builder, Cell, Column, Kind, View, replace_columns, schema_of};
-use crate::log::Log;
+use crate::value;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::View;
+use crate::value::replace_columns;
+use crate::value::schema_of;
+use crate::base::log::Log;
 use crate::sqoop::args::Args;
 
 pub struct Mapping {
@@ -29,7 +36,7 @@ impl Mapping {
             let (name, class) = pair
                 .split_once('=')
                 .with_context(|| format!("--map-column-java takes COLUMN=TYPE, not {pair}"))?;
-            let index = column::find(columns, name, "--map-column-java")?;
+            let index = value::find(columns, name, "--map-column-java")?;
             let kinds = [
                 Kind::Text,
                 Kind::Int,

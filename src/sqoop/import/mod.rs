@@ -12,18 +12,23 @@ mod validate;
 use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context, Result, ensure};
 pub use hive::create_hive_table;
 
 use super::args::Args;
 use super::job::Job;
 use super::split::Split;
 use super::{connect, merge};
-use crate::column::Column;
-use crate::db::{Address, Database};
-use crate::home::{Context, Staging};
-use crate::policy::Policy;
-use crate::{disk, limits, sync, words};
+use crate::value::Column;
+use crate::db::Address;
+use crate::db::Database;
+use crate::home::Workbench;
+use crate::home::Staging;
+use crate::base::policy::Policy;
+use crate::base::disk;
+use crate::base::limits;
+use crate::base::parallel;
+use crate::base::words;
 use mapping::Mapping;
 use part::Output;
 use selection::Selection;
@@ -78,19 +83,19 @@ pub(super) fn check(args: &Args) -> Result<()> {
 }
 
 pub fn run(
-    context: &Context,
+    workbench: &Workbench,
     args: &Args,
     address: &Address,
     job: Option<&Job>,
     out: &mut dyn Write,
 ) -> Result<Imported> {
     check(args)?;
-    let (log, policy) = (context.log, Policy::from_flag(args.has("faithful"), &context.log));
-    let target = Target::choose(context, args)?;
-    let staging = Staging::begin(&context.home, &target.place)?;
-    let landing = target.landing(context, args, address)?;
+    let (log, policy) = (workbench.log, Policy::from_flag(args.has("faithful"), &workbench.log));
+    let target = Target::choose(workbench, args)?;
+    let staging = Staging::begin(&workbench.home, &target.place)?;
+    let landing = target.landing(workbench, args, address)?;
 
-    let increment = incremental::Increment::begin(context, args, address)?;
+    let increment = incremental::Increment::begin(workbench, args, address)?;
     let table = args.get("table").map(|table| address.engine().table(args.schema(), table));
     let mut pool = address.snapshot(args.mappers()?.min(limits::CONNECTIONS), table.as_deref(), log)?;
     let mut selection = Selection::new(args, address.engine(), &mut *pool[0])?;
@@ -108,8 +113,8 @@ pub fn run(
     }
 
     let mapping = Mapping::new(args, &selection.columns, log)?;
-    let mut output = Output::new(context, args, mapping.written.clone(), policy, staging.output())?;
-    let definition = target.hive.as_ref().map(|table| table.define(context, args, &output)).transpose()?;
+    let mut output = Output::new(workbench, args, mapping.written.clone(), policy, staging.output())?;
+    let definition = target.hive.as_ref().map(|table| table.define(workbench, args, &output)).transpose()?;
     let first_part = if landing == Landing::Add { target.next_part()? } else { 0 };
     if direct::applies(args, address.engine(), &output, log) {
         imported.mappers = vec![(
@@ -121,18 +126,18 @@ pub fn run(
         (imported.bounding_query, splits) = selection.splits(args, &mut *pool[0], policy, log)?;
         imported.bounding_query.iter().for_each(|query| log.info(format_args!("Bounding query: {query}")));
         imported.mappers =
-            run_mappers(context, &mut pool, &selection, &splits, &mapping, &output, first_part)?;
+            run_mappers(workbench, &mut pool, &selection, &splits, &mapping, &output, first_part)?;
         if !args.has("append") && args.get("incremental") != Some("append") && target.hive.is_none() {
             output.mark_success()?;
         }
     }
     if args.has("validate") {
-        validate::check(context, &mut *pool[0], &selection, &output, policy)?;
+        validate::check(workbench, &mut *pool[0], &selection, &output, policy)?;
     }
     drop(pool);
 
     if let (Landing::Merge, Some(key)) = (landing, args.get("merge-key")) {
-        merge::into_staging(context, args, &target.place, &staging, &output, key)?;
+        merge::into_staging(workbench, args, &target.place, &staging, &output, key)?;
     }
     let mut changes = output.record_layout(&target.place)?;
     changes.extend(definition.as_ref().map(|table| table.record()).transpose()?);
@@ -159,7 +164,7 @@ pub fn run(
 }
 
 fn run_mappers(
-    context: &Context,
+    workbench: &Workbench,
     pool: &mut [Box<dyn Database>],
     selection: &Selection,
     splits: &[Split],
@@ -167,8 +172,8 @@ fn run_mappers(
     output: &Output,
     first_part: usize,
 ) -> Result<Vec<(String, u64)>> {
-    let (progress, total) = (context.log.progress(splits.len() as u64), AtomicU64::new(0));
-    sync::run_pool(pool, splits.iter().enumerate(), |db, (index, split)| {
+    let (progress, total) = (workbench.log.progress(splits.len() as u64), AtomicU64::new(0));
+    parallel::run_pool(pool, splits.iter().enumerate(), |db, (index, split)| {
         let (mut part, mut rows) = (output.part('m', first_part + index)?, 0);
         db.scan(&selection.query(&split.condition), &mapping.scanned, &mut |batch| {
             rows += batch.num_rows() as u64;
@@ -185,12 +190,12 @@ fn run_mappers(
     .context(UNCHANGED)
 }
 
-pub fn run_all(context: &Context, args: &Args, out: &mut dyn Write) -> Result<()> {
+pub fn run_all(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<()> {
     ensure!(
         !args.has("hive-table"),
         "--hive-table names one table, and import-all-tables makes many. Use --hive-database"
     );
-    let address = connect::address(context, args)?;
+    let address = connect::address(workbench, args)?;
     let mut db = address.connect()?;
     let (mut tables, excluded) =
         (address.engine().tables(&mut *db, args.schema())?, args.list("exclude-tables").unwrap_or_default());
@@ -205,8 +210,8 @@ pub fn run_all(context: &Context, args: &Args, out: &mut dyn Write) -> Result<()
     for (done, table) in tables.iter().enumerate() {
         let mut one = args.clone();
         one.flags.insert("table".into(), table.clone());
-        context.log.info(format_args!("Importing {table}"));
-        run(context, &one, &address, None, out).with_context(|| {
+        workbench.log.info(format_args!("Importing {table}"));
+        run(workbench, &one, &address, None, out).with_context(|| {
             format!("table {table} (the {done} before it were imported; --exclude-tables can skip it)")
         })?;
     }

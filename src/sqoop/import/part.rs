@@ -5,17 +5,34 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use arrow::array::{ArrayRef, RecordBatch};
 
-use crate::column::{Builder, Cell, Column, Kind, View, replace_columns, schema_of};
-use crate::format::avro::{AvroForm, avro_name};
-use crate::format::lob::{LobWriter, Reference};
-use crate::format::text::{Dialect, TextOptions};
-use crate::format::{self, Codec, Format, Layout, WriteOptions, Writer};
-use crate::home::{Change, Context, Place};
-use crate::policy::Policy;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::View;
+use crate::value::replace_columns;
+use crate::value::schema_of;
+use crate::format::avro::AvroForm;
+use crate::format::avro::avro_name;
+use crate::format::lob::LobWriter;
+use crate::format::lob::Reference;
+use crate::format::text::Dialect;
+use crate::format::text::TextOptions;
+use crate::format;
+use crate::format::Codec;
+use crate::format::Format;
+use crate::format::Layout;
+use crate::format::WriteOptions;
+use crate::format::Writer;
+use crate::home::Change;
+use crate::home::Workbench;
+use crate::home::Place;
+use crate::base::policy::Policy;
 use crate::sqoop::args::Args;
 use crate::sqoop::delimiters;
-use crate::warehouse::hive_dialect;
-use crate::{disk, sync};
+use crate::sql::warehouse::hive_dialect;
+use crate::base::disk;
+use crate::base::parallel;
 
 const DEFAULT_LOB_LIMIT: u64 = 16 << 20;
 const FORMATS: [(&str, Format); 4] = [
@@ -36,7 +53,7 @@ pub struct Output {
 
 impl Output {
     pub fn new(
-        context: &Context,
+        workbench: &Workbench,
         args: &Args,
         columns: Vec<Column>,
         policy: Policy,
@@ -57,14 +74,14 @@ impl Output {
         let dialect = delimiters::output(
             args,
             if args.has("hive-import") { hive_dialect() } else { Dialect::default() },
-            context.log,
+            workbench.log,
         )?;
         let (table, has_logical_decimals) =
             (args.get("table"), args.is_set("sqoop.avro.logical_types.decimal.enable"));
         let mut options = WriteOptions {
             format,
             codec,
-            marker: context.clock.marker(),
+            marker: workbench.clock.marker(),
             text: TextOptions { dialect, has_header: false, policy },
             avro: AvroForm::Sqoop {
                 table: table.map(String::from),
@@ -90,7 +107,7 @@ impl Output {
 
     pub fn part(&self, task: char, number: usize) -> Result<Part<'_>> {
         // Mappers write side by side, but a merge's one reducer has the cores to itself.
-        let spare_threads = if task == 'r' { sync::stream_threads() - 1 } else { 0 };
+        let spare_threads = if task == 'r' { parallel::stream_threads() - 1 } else { 0 };
         let options = WriteOptions { spare_threads, ..self.options.clone() };
         let writer = format::create(&self.path(task, number), &schema_of(&self.columns), &options)?;
         Ok(Part { output: self, writer, task: format!("{task}_{number:06}"), lobs: [None, None] })

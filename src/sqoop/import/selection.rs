@@ -6,13 +6,17 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 
-use crate::column::{self, Column};
-use crate::db::{Database, Engine};
-use crate::log::Log;
-use crate::policy::Policy;
+use crate::value;
+use crate::value::Column;
+use crate::db::Database;
+use crate::db::Engine;
+use crate::base::log::Log;
+use crate::base::policy::Policy;
 use crate::sqoop::args::Args;
 use crate::sqoop::diagnose;
-use crate::sqoop::split::{Method, Split, Splitter};
+use crate::sqoop::split::Method;
+use crate::sqoop::split::Split;
+use crate::sqoop::split::Splitter;
 
 const TOKEN: &str = "$CONDITIONS";
 
@@ -157,7 +161,7 @@ impl Selection {
 /// A column as a flag names it: perhaps quoted, perhaps with its table before it.
 pub fn find<'a>(columns: &'a [Column], typed: &str, flag: &str) -> Result<&'a Column> {
     let bare = typed.rsplit('.').next().unwrap_or(typed).trim_matches(['"', '`']);
-    Ok(&columns[column::position(columns, typed).map_or_else(|| column::find(columns, bare, flag), Ok)?])
+    Ok(&columns[value::position(columns, typed).map_or_else(|| value::find(columns, bare, flag), Ok)?])
 }
 
 /// A `--` comment at the end of the user's SQL must not swallow ours.

@@ -4,8 +4,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::hive::HiveTarget;
 use crate::db::Address;
-use crate::disk;
-use crate::home::{Context, Place, Side};
+use crate::base::disk;
+use crate::home::Workbench;
+use crate::home::Place;
+use crate::home::Side;
 use crate::sqoop::args::Args;
 
 pub struct Target {
@@ -21,9 +23,9 @@ pub enum Landing {
 }
 
 impl Target {
-    pub fn choose(context: &Context, args: &Args) -> Result<Self> {
+    pub fn choose(workbench: &Workbench, args: &Args) -> Result<Self> {
         if args.has("hive-import") {
-            let hive = HiveTarget::new(context, args)?;
+            let hive = HiveTarget::new(workbench, args)?;
             return Ok(Self { place: hive.folder()?, hive: Some(hive) });
         }
         if let Some(flag) =
@@ -31,10 +33,10 @@ impl Target {
                 .iter()
                 .find(|flag| args.has(flag))
         {
-            context.log.warn(format_args!("--{flag} has no effect without --hive-import"));
+            workbench.log.warn(format_args!("--{flag} has no effect without --hive-import"));
         }
         let place = match (args.get("target-dir"), args.get("table")) {
-            (Some(folder), _) => context.home.place(folder, Side::Hdfs)?,
+            (Some(folder), _) => workbench.home.place(folder, Side::Hdfs)?,
             (None, None) => bail!(
                 "Must specify destination with --target-dir: a query has no table to name the folder after"
             ),
@@ -43,14 +45,14 @@ impl Target {
                     !table.contains(['/', '\\']) && !["", ".", ".."].contains(&table),
                     "the table's name cannot be a folder's. Name one with --target-dir"
                 );
-                context.home.place(args.get("warehouse-dir").unwrap_or("."), Side::Hdfs)?.join(table)
+                workbench.home.place(args.get("warehouse-dir").unwrap_or("."), Side::Hdfs)?.join(table)
             }
         };
         Ok(Self { place, hive: None })
     }
 
     /// Call with the target locked.
-    pub fn landing(&self, context: &Context, args: &Args, address: &Address) -> Result<Landing> {
+    pub fn landing(&self, workbench: &Workbench, args: &Args, address: &Address) -> Result<Landing> {
         let place = &self.place;
         let landing = match args.get("incremental") {
             _ if !place.path.exists() => return Ok(Landing::Replace),
@@ -87,7 +89,7 @@ impl Target {
             ),
         };
         if landing != Landing::Add {
-            context.home.check_removable(place)?;
+            workbench.home.check_removable(place)?;
             let holds_source = matches!(address, Address::Sqlite(file) if file.starts_with(&place.path));
             ensure!(
                 !holds_source,

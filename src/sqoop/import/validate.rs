@@ -7,15 +7,18 @@ use anyhow::{Result, ensure};
 
 use super::part::Output;
 use super::selection::Selection;
-use crate::column::Totals;
+use crate::value::Totals;
 use crate::db::Database;
-use crate::format::{Dataset, ReadOptions, Scan};
-use crate::home::{Context, Place};
-use crate::policy::Policy;
+use crate::format::Dataset;
+use crate::format::ReadOptions;
+use crate::format::Scan;
+use crate::home::Workbench;
+use crate::home::Place;
+use crate::base::policy::Policy;
 use crate::sqoop::split::Split;
 
 pub fn check(
-    context: &Context,
+    workbench: &Workbench,
     db: &mut dyn Database,
     selection: &Selection,
     output: &Output,
@@ -23,14 +26,14 @@ pub fn check(
 ) -> Result<()> {
     let mut source = Totals::default();
     // Columns that are not summed are read as text, which any value can be.
-    let as_summed = |(column, written): (&crate::column::Column, &crate::column::Column)| {
-        let is_text = written.kind == crate::column::Kind::Text;
-        crate::column::Column { kind: if is_text { written.kind } else { column.kind }, ..column.clone() }
+    let as_summed = |(column, written): (&crate::value::Column, &crate::value::Column)| {
+        let is_text = written.kind == crate::value::Kind::Text;
+        crate::value::Column { kind: if is_text { written.kind } else { column.kind }, ..column.clone() }
     };
     let columns: Vec<_> = selection.columns.iter().zip(&output.columns).map(as_summed).collect();
     db.scan(&selection.query(&Split::everything().condition), &columns, &mut |batch| source.add(&batch))?;
     let files = Dataset::open(
-        &context.home,
+        &workbench.home,
         &Place::staged(&output.folder),
         &ReadOptions::laid_out(output.layout()),
     )?;
@@ -51,7 +54,7 @@ pub fn check(
             );
         }
     }
-    context.log.info(format_args!(
+    workbench.log.info(format_args!(
         "Data successfully validated: the row count{}",
         if policy.is_safe() { " and the sum of every numeric column" } else { "" }
     ));

@@ -2,27 +2,37 @@
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::row::{RowConverter, Rows, SortField};
 
 use super::sort::{RUN_BYTES, Sorter};
-use crate::column::{self, Builder, Cell, Column, Style, View, flatten, schema_of};
-use crate::format::{Dataset, Scan};
-use crate::home::Context;
+use crate::value;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Style;
+use crate::value::View;
+use crate::value::flatten;
+use crate::value::schema_of;
+use crate::format::Dataset;
+use crate::format::Scan;
+use crate::home::Workbench;
 use crate::sqoop::import::part::Output;
-use crate::{limits, sync, words};
+use crate::base::limits;
+use crate::base::parallel;
+use crate::base::words;
 
 /// `sides` are the old rows and then the new. Gives the number of rows written.
 pub fn merge(
-    context: &Context,
+    workbench: &Workbench,
     sides: [&Dataset; 2],
     key: &str,
     scratch: &Path,
     output: &Output,
 ) -> Result<usize> {
     let (schema, key_column) =
-        (schema_of(&output.columns), column::find(&output.columns, key, "--merge-key")?);
+        (schema_of(&output.columns), value::find(&output.columns, key, "--merge-key")?);
     let converter = RowConverter::new(
         schema.fields().iter().map(|field| SortField::new(field.data_type().clone())).collect(),
     )?;
@@ -59,7 +69,7 @@ pub fn merge(
     }
     write(&mut kept)?;
     if collapsed > 0 {
-        context.log.warn(format_args!(
+        workbench.log.warn(format_args!(
             "{} shared a key with a later row of the same folder, and gave way to it",
             words::count(collapsed, "row")
         ));
@@ -79,11 +89,11 @@ fn sort(
 ) -> Result<Sorter> {
     let (mut sorter, mut spelt, mut value) = (Sorter::new(scratch, RUN_BYTES)?, Vec::new(), Vec::new());
     for (side, dataset) in (0u8..).zip(sides) {
-        let names = column::names(&dataset.schema);
-        if let Some(extra) = names.iter().find(|name| column::position(columns, name).is_none()) {
+        let names = value::names(&dataset.schema);
+        if let Some(extra) = names.iter().find(|name| value::position(columns, name).is_none()) {
             bail!("the older files have a column {extra} that the newer lack, and merging would lose it");
         }
-        for batch in sync::read_ahead(dataset.read(&Scan::default())?) {
+        for batch in parallel::read_ahead(dataset.read(&Scan::default())?) {
             let batch = flatten(&batch?)?;
             let arrays = columns.iter().map(|column| conform(&batch, column)).collect::<Result<Vec<_>>>()?;
             let keys = View::new(columns[key].kind, &arrays[key]);
@@ -107,7 +117,7 @@ fn sort(
 
 /// A batch's column of this name, in this type. NULLs if it has none.
 fn conform(batch: &RecordBatch, column: &Column) -> Result<ArrayRef> {
-    match column::position(&column::names(batch.schema_ref()), &column.name) {
+    match value::position(&value::names(batch.schema_ref()), &column.name) {
         Some(index) if *batch.column(index).data_type() == column.kind.data_type() => {
             Ok(batch.column(index).clone())
         }

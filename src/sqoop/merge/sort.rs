@@ -14,7 +14,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::format::hadoop::{read_vint, take_text, write_text};
+use crate::format::hadoop::read_vint;
+use crate::format::hadoop::take_text;
+use crate::format::hadoop::write_text;
 
 pub const RUN_BYTES: usize = 32 << 20;
 const BUFFER_BYTES: usize = 64 << 10;

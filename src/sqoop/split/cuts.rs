@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use bigdecimal::num_bigint::BigUint;
 use bigdecimal::{BigDecimal, RoundingMode, Zero};
 
-use crate::limits;
+use crate::base::limits;
 
 /// The step is `(max - min) / mappers`, and the first ranges share out the remainder. Sqoop's own arithmetic
 /// overflows on a range wider than an i64; ours does not.

@@ -13,10 +13,16 @@ use anyhow::{Result, bail, ensure};
 use cuts::equal_width;
 pub use cuts::integers;
 
-use crate::column::{Cell, Column, Kind, MICROS_A_DAY, View, jdbc};
-use crate::db::{Database, Engine};
-use crate::policy::Policy;
-use crate::words;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::MICROS_A_DAY;
+use crate::value::View;
+use crate::value::jdbc;
+use crate::db::Database;
+use crate::db::Engine;
+use crate::base::policy::Policy;
+use crate::base::words;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Method {
@@ -133,7 +139,7 @@ impl Splitter<'_> {
             let found = db.fetch(query, &described)?;
             return View::all(&found)?
                 .iter()
-                .map(|view| crate::column::Builder::convert(view, found.num_rows(), kind))
+                .map(|view| crate::value::Builder::convert(view, found.num_rows(), kind))
                 .collect();
         }
         // Sqoop asks for both at once, which SQLite answers with a full scan where it could use an index.

@@ -14,14 +14,29 @@ use encoding_rs::Encoding;
 
 use super::Dialect;
 use super::chunk::{Chunk, Chunker};
-use super::reading::Reading;
+use super::column_type::ColumnType;
 use super::split::{Field, Record, Splitter};
-use crate::column::{BatchBuilder, Builder, Cell, Column, Kind, schema_of};
+use crate::value::BatchBuilder;
+use crate::value::Builder;
+use crate::value::Cell;
+use crate::value::Column;
+use crate::value::Kind;
+use crate::value::schema_of;
 use crate::format::lob::Reference;
 use crate::format::meter::Metered;
-use crate::format::{Anatomy, Batches, Codec, Layout, Meter, ReadOptions, Scan, Source, until_error};
-use crate::log::Log;
-use crate::{disk, sync, words};
+use crate::format::Anatomy;
+use crate::format::Batches;
+use crate::format::Codec;
+use crate::format::Layout;
+use crate::format::Meter;
+use crate::format::ReadOptions;
+use crate::format::Scan;
+use crate::format::Source;
+use crate::format::until_error;
+use crate::base::log::Log;
+use crate::base::disk;
+use crate::base::parallel;
+use crate::base::words;
 
 const SAMPLE_ROWS: usize = 10_000;
 
@@ -86,7 +101,7 @@ pub struct TextFile {
     /// One for each field of a record.
     columns: Vec<Column>,
     /// `None` where the layout is known, and values are spelt as Sqoop spells them.
-    readings: Option<Vec<Reading>>,
+    types: Option<Vec<ColumnType>>,
     is_lines: bool,
     log: Log,
     blank_rows_note: Arc<Once>,
@@ -104,7 +119,7 @@ impl TextFile {
             splitter: Splitter::new(&dialect),
             skipped: 0,
             columns,
-            readings: None,
+            types: None,
             is_lines: false,
             log: options.log,
             blank_rows_note: Arc::new(Once::new()),
@@ -148,7 +163,7 @@ impl TextFile {
     }
 
     fn is_kept(&self, index: usize) -> bool {
-        self.readings.as_ref().is_none_or(|readings| readings[index] != Reading::Dropped)
+        self.types.as_ref().is_none_or(|types| types[index] != ColumnType::Dropped)
     }
 
     fn parse(&self, chunk: &Chunk, wanted: &[bool]) -> Result<RecordBatch> {
@@ -160,7 +175,7 @@ impl TextFile {
                 return Ok(());
             }
             let is_empty_line = || record.len() == 1 && self.columns.len() > 1 && record.is_blank();
-            if if self.readings.is_some() { record.is_blank() } else { is_empty_line() } {
+            if if self.types.is_some() { record.is_blank() } else { is_empty_line() } {
                 self.blank_rows_note.call_once(|| {
                     self.log.note(format_args!("{}: empty rows are left out", disk::name(&self.path)))
                 });
@@ -170,7 +185,7 @@ impl TextFile {
             let is_total = |field: Field| {
                 ["total", "grand total"].iter().any(|word| field.text.eq_ignore_ascii_case(word))
             };
-            if self.readings.is_some() && record.fields().next().is_some_and(is_total) {
+            if self.types.is_some() && record.fields().next().is_some_and(is_total) {
                 self.totals_note.call_once(|| {
                     self.log.warn(format_args!(
                         "{}: a row that starts with Total is read as data. If it sums the others, delete it",
@@ -180,9 +195,9 @@ impl TextFile {
             }
             let mut builders = batch.columns.iter_mut();
             for (index, (field, wanted)) in record.fields().zip(wanted).enumerate() {
-                match (if *wanted { builders.next() } else { None }, &self.readings) {
-                    (Some(builder), Some(readings)) => {
-                        readings[index].push(field.text, field.is_quoted, builder).ok_or(Retype)?
+                match (if *wanted { builders.next() } else { None }, &self.types) {
+                    (Some(builder), Some(types)) => {
+                        types[index].push(field.text, field.is_quoted, builder).ok_or(Retype)?
                     }
                     (Some(builder), None) => self
                         .push_known(field, builder)
@@ -227,7 +242,7 @@ impl Source for TextFile {
         };
         let wanted: Vec<_> = self.columns.iter().enumerate().map(is_wanted).collect();
         let file = self.clone();
-        Ok(Box::new(sync::map_stream(self.chunks(&scan.meter)?, move |chunk| file.parse(&chunk, &wanted))))
+        Ok(Box::new(parallel::map_stream(self.chunks(&scan.meter)?, move |chunk| file.parse(&chunk, &wanted))))
     }
 
     fn anatomy(&self) -> Result<Anatomy> {

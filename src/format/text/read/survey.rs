@@ -5,13 +5,18 @@ use std::io::Read;
 use anyhow::Result;
 
 use super::{TextFile, decoded};
-use crate::column::{Column, Kind};
+use crate::value::Column;
+use crate::value::Kind;
 use crate::format::Meter;
-use crate::format::text::chunk::{Chunk, Chunker};
+use crate::format::text::chunk::Chunk;
+use crate::format::text::chunk::Chunker;
 use crate::format::text::guess::Guess;
-use crate::format::text::reading::Reading;
-use crate::format::text::{CsvOptions, sniff};
-use crate::{disk, sync, words};
+use crate::format::text::column_type::ColumnType;
+use crate::format::text::CsvOptions;
+use crate::format::text::sniff;
+use crate::base::disk;
+use crate::base::parallel;
+use crate::base::words;
 
 impl TextFile {
     pub(super) fn guess_layout(&mut self, options: &CsvOptions, sample_rows: Option<usize>) -> Result<()> {
@@ -33,12 +38,12 @@ impl TextFile {
             header.next()?;
         }
         let guesses = self.survey(options, sample_rows)?;
-        let mut readings = Vec::new();
+        let mut types = Vec::new();
         for (index, (column, guess)) in self.columns.iter_mut().zip(&guesses).enumerate() {
             let is_stray = shape.has_header && column.name.is_empty() && !guess.has_text;
             let name =
                 if column.name.is_empty() { format!("column_{}", index + 1) } else { column.name.clone() };
-            let reading = if is_stray { Reading::Dropped } else { guess.settle(&name)? };
+            let reading = if is_stray { ColumnType::Dropped } else { guess.settle(&name)? };
             if let Some(value) = guess.spoiler() {
                 self.log.note(format_args!(
                     "column {name} is read as text, because it holds {}",
@@ -46,9 +51,9 @@ impl TextFile {
                 ));
             }
             *column = Column::new(&name, reading.kind());
-            readings.push(reading);
+            types.push(reading);
         }
-        self.readings = Some(readings);
+        self.types = Some(types);
         Ok(())
     }
 
@@ -77,7 +82,7 @@ impl TextFile {
         // Other cores would run ahead, past the end of a sample.
         let all: Box<dyn Iterator<Item = _>> = match sample_rows {
             Some(_) => Box::new(chunks.map(move |chunk| survey_chunk(chunk?))),
-            None => Box::new(sync::map_stream(chunks, survey_chunk)),
+            None => Box::new(parallel::map_stream(chunks, survey_chunk)),
         };
         for surveyed in all {
             let (found, rows) = surveyed?;

@@ -1,0 +1,13 @@
+//! What every other layer stands on. Nothing here knows about files of data, databases, Sqoop or Flume.
+
+pub mod clock;
+pub mod course;
+pub mod disk;
+pub mod limits;
+pub mod log;
+pub mod memory;
+pub mod parallel;
+pub mod platform;
+pub mod policy;
+pub mod secret;
+pub mod words;

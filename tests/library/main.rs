@@ -1,0 +1,3 @@
+//! Calls the library in this process, for what a test of the binary cannot show.
+
+mod damage;
