@@ -53,8 +53,8 @@ def parse() -> argparse.Namespace:
         nargs="+",
         choices=["small", "large", "huge"],
         default=["small", "large"],
-        help="90 rows; 3 million (300,000 wide rows, 1 million log lines); ten times that. "
-        "Default: small large",
+        help="90 rows; 3 million (2 million nullable rows, 300,000 wide rows, 1 million log lines); "
+        "ten times that. Default: small large",
     )
     add("--rows", type=int, help="this many rows and log lines, in place of --size")
     add("--repeats", type=int, default=3, help="default: 3")

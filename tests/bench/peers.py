@@ -1,6 +1,7 @@
 """The Python peers, one process a run: `peers.py FUNCTION ARGUMENT...`.
 
-Each function does its imports and set-up, and returns the work to be timed.
+Each function does its imports and set-up, and returns the work to be timed. Every peer gets the fastest settings
+that its own manual gives. In particular, none has to keep the rows in order.
 """
 
 import importlib
@@ -32,12 +33,22 @@ def write_batches(batches: Any) -> None:
             writer.write_table(pa.Table.from_batches(held))
 
 
+def fast_duckdb(*extensions: str) -> Any:
+    import duck
+
+    db = duck.connect(*extensions)
+    # While it must keep the order, DuckDB reads a SQLite table on one thread.
+    db.execute("SET preserve_insertion_order = false")
+    return db
+
+
 def duckdb_import(engine: str, address: str, table: str) -> Work:
     import duck
 
-    db = duck.connect(f"{engine}_scanner")
+    db = fast_duckdb(f"{engine}_scanner")
     attach = f"ATTACH {duck.literal(address)} AS source (TYPE {engine}, READ_ONLY)"
-    return lambda: db.execute(f"{attach}; COPY source.{table} TO '{PARQUET}' (COMPRESSION snappy)")
+    # A file for each thread, as our mappers write.
+    return lambda: db.execute(f"{attach}; COPY source.{table} TO 'out' (FORMAT parquet, PER_THREAD_OUTPUT)")
 
 
 def connectorx_import(uri: str, table: str) -> Work:
@@ -71,7 +82,7 @@ def duckdb_convert(path: str, output: str) -> Work:
     import duck
 
     extension = path.rsplit(".", 1)[1]
-    db = duck.connect("avro") if extension == "avro" else duck.connect()
+    db = fast_duckdb("avro") if extension == "avro" else fast_duckdb()
     reader = "json" if extension == "jsonl" else extension
     return lambda: db.execute(f"COPY (FROM read_{reader}({duck.literal(path)})) TO '{output}'")
 
@@ -79,14 +90,14 @@ def duckdb_convert(path: str, output: str) -> Work:
 def duckdb_query(path: str, query: str) -> Work:
     import duck
 
-    db = duck.connect()
+    db = fast_duckdb()
     return lambda: db.execute(f"COPY (WITH t AS (FROM {duck.literal(path)}) {query}) TO '{CSV}'")
 
 
 def duckdb_merge(path: str) -> Work:
     import duck
 
-    db, rows = duck.connect(), duck.literal(path)
+    db, rows = fast_duckdb(), duck.literal(path)
     latest = f"FROM {rows} UNION ALL FROM {rows} ANTI JOIN {rows} AS newer USING (id)"
     return lambda: db.execute(f"COPY (FROM ({latest}) ORDER BY id::TEXT) TO '{PARQUET}'")
 
@@ -94,7 +105,7 @@ def duckdb_merge(path: str) -> Work:
 def duckdb_export(path: str) -> Work:
     import duck
 
-    db = duck.connect("sqlite_scanner")
+    db = fast_duckdb("sqlite_scanner")
     attach = "ATTACH 'out.db' AS target (TYPE sqlite)"
     return lambda: db.execute(f"{attach}; INSERT INTO target.exported FROM {duck.literal(path)}")
 
@@ -103,24 +114,22 @@ def polars_convert(path: str, output: str) -> Work:
     import polars as pl
 
     if output == CSV:
-        return lambda: pl.scan_parquet(path).sink_csv(CSV)
+        return lambda: pl.scan_parquet(path).sink_csv(CSV, maintain_order=False)
     if path.endswith(".avro"):
         return lambda: pl.read_avro(path).write_parquet(PARQUET, compression="snappy")
-    return lambda: pl.scan_csv(path, try_parse_dates=True).sink_parquet(PARQUET, compression="snappy")
+    rows = pl.scan_csv(path, try_parse_dates=True)
+    return lambda: rows.sink_parquet(PARQUET, compression="snappy", maintain_order=False)
 
 
 def pyarrow_convert(path: str, output: str) -> Work:
     import pyarrow.parquet as pq
     from pyarrow import csv
 
-    def print_csv() -> None:
-        file = pq.ParquetFile(path)
-        with csv.CSVWriter(CSV, file.schema_arrow) as writer:
-            for batch in file.iter_batches():
-                writer.write_batch(batch)
-
+    # Only the readers of a whole file use every core.
+    if output == CSV:
+        return lambda: csv.write_csv(pq.read_table(path), CSV, csv.WriteOptions(batch_size=65_536))
     options = csv.ConvertOptions(strings_can_be_null=True)
-    return print_csv if output == CSV else lambda: write_batches(csv.open_csv(path, convert_options=options))
+    return lambda: pq.write_table(csv.read_csv(path, convert_options=options), PARQUET, compression="snappy")
 
 
 def compression_lab() -> Work:

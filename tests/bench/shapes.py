@@ -1,4 +1,4 @@
-"""The three tables, as seeded SQL. No text holds a comma or a newline, so Sqoop's plain text carries it."""
+"""The four tables, as seeded SQL. No text holds a comma or a newline, so Sqoop's plain text carries it."""
 
 from dataclasses import dataclass
 
@@ -68,6 +68,15 @@ MIXED = [
     Column("sold_at", "TIMESTAMP", MOMENT),
     Column("customer", "TEXT", sometimes("'c' || {r} % 10000000 || '@example.org'", 90)),
 ]
+NULLABLE = [
+    ID,
+    Column("account", "BIGINT", sometimes("{r} % 5000000", 95)),
+    Column("items", "INTEGER", sometimes("{r} % 100", 90)),
+    Column("amount", REAL, sometimes("{r} / 9007199254740992", 90)),
+    Column("rate", REAL, sometimes("{r} % 100000 / 100", 80)),
+    Column("city", "TEXT", sometimes("'City ' || {r} % 300", 95)),
+    Column("comment", "TEXT", sometimes(sentence(2, 6), 70)),
+]
 WIDE = [
     ID,
     *(Column(f"count_{n}", "BIGINT", sometimes(f"{{r}} % {10 ** (n + 1)}", 80)) for n in range(12)),
@@ -81,6 +90,7 @@ SHAPES = {
     for shape in [
         Shape("narrow", 3_000_000, NARROW),
         Shape("mixed", 3_000_000, MIXED),
+        Shape("nullable", 2_000_000, NULLABLE),
         Shape("wide", 300_000, WIDE),
     ]
 }

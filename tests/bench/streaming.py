@@ -40,7 +40,8 @@ main_queue({queue} queue.dequeueBatchSize="{batch}")
 module(load="imfile")
 template(name="line" type="string" string="%rawmsg%\\n")
 input(type="imfile" file="{log}" tag="log" ruleset="RSYSLOG_DefaultRuleset")
-if $inputname == "imfile" then action(type="omfile" file="{folder}/out.log" template="line")
+if $inputname == "imfile" then
+    action(type="omfile" file="{folder}/out.log" template="line" ioBufferSize="1m")
 """
 QUEUES = {
     "memory": 'queue.type="FixedArray" queue.size="100000"',
