@@ -1,7 +1,11 @@
 //! ingestlab is a lab workbench for data ingestion: Sqoop, Flume, Avro, Parquet and SequenceFile, with no Hadoop.
 //!
-//! The modules are listed from the top layer down, and each may use only those that come after it.
+//! From `cli` on, the modules are listed from the top layer down. Each may use only those after it, and `base`.
 //! docs/architecture.md is the guide to them.
+
+// It is the lowest layer, but a macro must be declared above the modules that use it.
+#[macro_use]
+pub mod base;
 
 pub mod cli;
 
@@ -29,4 +33,4 @@ pub mod value;
 
 pub mod home;
 
-pub mod base;
+

@@ -1,49 +1,58 @@
-//! The course as data: the `labs/` folder, built into the binary.
-//!
-//! `INGESTLAB_LABS=DIR` replaces it, which is how an instructor changes the data or the prose.
+//! The course as data: the `labs/` folder that is built into the binary, or an instructor's edited copy of it.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use serde::de::DeserializeOwned;
 
-static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/labs");
+use super::disk;
 
-fn replacement(path: &str) -> Option<PathBuf> {
-    std::env::var_os("INGESTLAB_LABS")
-        .filter(|folder| !folder.is_empty())
-        .map(|folder| PathBuf::from(folder).join(path))
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/labs");
+
+#[derive(Clone, Default)]
+pub enum Course {
+    #[default]
+    BuiltIn,
+    /// The folder that `INGESTLAB_LABS` names.
+    Edited(PathBuf),
 }
 
-pub fn bytes(path: &str) -> Result<Cow<'static, [u8]>> {
-    match replacement(path) {
-        Some(file) => Ok(std::fs::read(&file)
-            .with_context(|| format!("cannot read {} (INGESTLAB_LABS is set)", file.display()))?
-            .into()),
-        None => {
-            Ok(EMBEDDED.get_file(path).with_context(|| format!("labs/{path} is missing"))?.contents().into())
+impl Course {
+    /// `path` is relative to `labs/`.
+    pub fn bytes(&self, path: &str) -> Result<Cow<'static, [u8]>> {
+        match self {
+            Self::BuiltIn => {
+                let file = BUILT_IN.get_file(path).with_context(|| format!("labs/{path} is missing"))?;
+                Ok(file.contents().into())
+            }
+            Self::Edited(folder) => {
+                let file = folder.join(path);
+                let bytes = std::fs::read(&file)
+                    .with_context(|| format!("cannot read {} (INGESTLAB_LABS is set)", file.display()))?;
+                Ok(bytes.into())
+            }
         }
     }
-}
 
-pub fn text(path: &str) -> Result<String> {
-    let text = match replacement(path) {
-        Some(file) => {
-            crate::base::disk::read_text(&file).context("INGESTLAB_LABS must name a whole copy of labs/")?
-        }
-        None => String::from_utf8(bytes(path)?.into_owned())?,
-    };
-    Ok(text.replace("\r\n", "\n"))
-}
+    pub fn text(&self, path: &str) -> Result<String> {
+        let text = match self {
+            Self::BuiltIn => String::from_utf8(self.bytes(path)?.into_owned())?,
+            Self::Edited(folder) => {
+                disk::read_text(&folder.join(path)).context("INGESTLAB_LABS must name a whole copy of labs/")?
+            }
+        };
+        Ok(text.replace("\r\n", "\n"))
+    }
 
-pub fn toml<T: DeserializeOwned>(path: &str) -> Result<T> {
-    toml::from_str(&text(path)?).with_context(|| format!("labs/{path}"))
-}
+    pub fn toml<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        toml::from_str(&self.text(path)?).with_context(|| format!("labs/{path}"))
+    }
 
-/// Every file of the built-in course, with its path.
-pub fn embedded_files() -> impl Iterator<Item = (&'static std::path::Path, &'static [u8])> {
-    let folders = std::iter::once(&EMBEDDED).chain(EMBEDDED.dirs());
-    folders.flat_map(Dir::files).map(|file| (file.path(), file.contents()))
+    /// Every file of the built-in course, with its path.
+    pub fn built_in_files() -> impl Iterator<Item = (&'static Path, &'static [u8])> {
+        let folders = std::iter::once(&BUILT_IN).chain(BUILT_IN.dirs());
+        folders.flat_map(Dir::files).map(|file| (file.path(), file.contents()))
+    }
 }

@@ -155,3 +155,14 @@ impl Lock {
             .with_context(|| format!("cannot write {}", path.display()))
     }
 }
+
+/// An absolute path with links and `..` resolved, as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (_, Some(above), Some(name)) => real_path(above).join(name),
+        (_, Some(above), None) => parent(&real_path(above)).to_path_buf(),
+        _ => path.to_path_buf(),
+    }
+}
+

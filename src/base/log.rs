@@ -1,20 +1,29 @@
-//! Progress, notes and warnings. They go to standard error, or nowhere while a lab is measuring.
+//! Progress, notes and warnings. They go to a console with any password left out, or nowhere.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::sync::Arc;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-#[derive(Clone, Copy, Default)]
-pub struct Log {
-    pub quiet: bool,
-}
+use super::console::Console;
+use super::secret;
+
+/// The default log is silent.
+#[derive(Clone, Default)]
+pub struct Log(Option<Arc<dyn Console>>);
 
 impl Log {
+    pub fn to(console: Arc<dyn Console>) -> Self {
+        Self(Some(console))
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.0.is_none()
+    }
+
     pub fn info(&self, message: impl Display) {
-        if !self.quiet {
-            // A closed standard error must not stop the work that it reports on.
-            let _ = writeln!(std::io::stderr(), "{}", crate::base::secret::redact(&message.to_string()));
+        if let Some(console) = &self.0 {
+            console.log(&secret::redact(&message.to_string()));
         }
     }
 
@@ -28,21 +37,19 @@ impl Log {
 
     /// A bar of `steps` steps.
     pub fn progress(&self, steps: u64) -> ProgressBar {
-        self.drawn(ProgressBar::new(steps), "{wide_bar} {pos}/{len} {msg} {elapsed}")
+        self.bar(Some(steps), "{wide_bar} {pos}/{len} {msg} {elapsed}")
     }
 
     /// A running count, for work of unknown length.
     pub fn counter(&self, unit: &'static str) -> ProgressBar {
-        self.drawn(ProgressBar::no_length().with_message(unit), "{spinner} {human_pos} {msg} {elapsed}")
+        self.bar(None, "{spinner} {human_pos} {msg} {elapsed}").with_message(unit)
     }
 
-    /// Progress is drawn only on a terminal, and leaves nothing behind.
-    fn drawn(&self, bar: ProgressBar, template: &str) -> ProgressBar {
-        let style = ProgressStyle::with_template(template).expect("a fixed template");
-        if self.quiet {
-            ProgressBar::hidden()
-        } else {
-            bar.with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
-        }
+    /// A bar leaves nothing on the screen when it ends.
+    fn bar(&self, steps: Option<u64>, template: &str) -> ProgressBar {
+        let Some(console) = &self.0 else { return ProgressBar::hidden() };
+        ProgressBar::with_draw_target(steps, console.progress_target())
+            .with_style(ProgressStyle::with_template(template).expect("a fixed template"))
+            .with_finish(ProgressFinish::AndClear)
     }
 }

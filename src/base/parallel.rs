@@ -1,5 +1,8 @@
-//! The few threading helpers that the engines share.
+//! Runs work on several cores, and gives the results in the order of the tasks.
+//!
+//! A panic on a helper thread is passed on to the thread that asked for the work.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
@@ -27,27 +30,34 @@ pub fn run_pool<W: Send, T: Send, R: Send>(
     tasks: impl IntoIterator<Item = T, IntoIter: Send>,
     work: impl Fn(&mut W, T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let (queue, done, failed) =
-        (Mutex::new(tasks.into_iter().enumerate()), Mutex::new(Vec::new()), AtomicBool::new(false));
+    let queue = Mutex::new(tasks.into_iter().enumerate());
+    let done = Mutex::new(Vec::new());
+    let has_failed = AtomicBool::new(false);
     let drain = |worker: &mut W| {
-        while !failed.load(Ordering::Relaxed) {
+        while !has_failed.load(Ordering::Relaxed) {
             let Some((index, task)) = lock(&queue).next() else { break };
             let result = work(worker, task);
-            failed.fetch_or(result.is_err(), Ordering::Relaxed);
+            has_failed.fetch_or(result.is_err(), Ordering::Relaxed);
             lock(&done).push((index, result));
         }
     };
-    thread::scope(|scope| {
-        if let Some((first, rest)) = workers.split_first_mut() {
-            for worker in rest {
-                scope.spawn(|| drain(worker));
-            }
+    if let Some((first, rest)) = workers.split_first_mut() {
+        thread::scope(|scope| {
+            let helpers: Vec<_> = rest.iter_mut().map(|worker| scope.spawn(|| drain(worker))).collect();
             drain(first);
-        }
-    });
+            for helper in helpers {
+                pass_on_panic(helper.join());
+            }
+        });
+    }
     let mut done = std::mem::take(&mut *lock(&done));
     done.sort_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// What another thread gave. If that thread panicked, this one panics in the same way.
+pub fn pass_on_panic<T>(outcome: thread::Result<T>) -> T {
+    outcome.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 /// `tasks.map(work)` on every core, in order.
@@ -74,25 +84,37 @@ pub fn map_stream<T: Send + 'static, R: Send + 'static>(
 ) -> impl Iterator<Item = Result<R>> + Send {
     let workers = stream_threads();
     // Each item's result has a channel of its own, and those queue in the items' order.
-    let (queue, results) = mpsc::sync_channel::<mpsc::Receiver<Result<R>>>(workers + 1);
-    let shared = Arc::new((Mutex::new(items.fuse()), work));
-    let spawn = |_| {
-        let (shared, queue) = (shared.clone(), queue.clone());
-        thread::spawn(move || {
+    let (queue, results) = mpsc::sync_channel(workers + 1);
+    let items = Arc::new(Mutex::new(items.fuse()));
+    let work = Arc::new(work);
+    let mut threads = Vec::new();
+    for _ in 0..workers {
+        let items = items.clone();
+        let work = work.clone();
+        let queue = queue.clone();
+        threads.push(thread::spawn(move || {
             loop {
-                let ((result, receiver), mut items) = (mpsc::sync_channel(1), lock(&shared.0));
-                let Some(item) = items.next().filter(|_| queue.send(receiver).is_ok()) else { break };
+                let (sender, receiver) = mpsc::sync_channel(1);
+                // The lock is held until the item has its place in the queue.
+                let mut items = lock(&items);
+                let Some(item) = items.next() else { break };
+                if queue.send(receiver).is_err() {
+                    break;
+                }
                 drop(items);
-                let _ = result.send(item.and_then(&shared.1));
+                let _ = sender.send(catch_unwind(AssertUnwindSafe(|| item.and_then(&*work))));
             }
-        })
-    };
-    let mut threads: Vec<_> = (0..workers).map(spawn).collect();
-    // A worker that died must not pass for the end of the stream.
-    let died = || anyhow::anyhow!("the data is damaged in a way that stopped its reader");
-    std::iter::from_fn(move || match results.recv() {
-        Ok(result) => Some(result.recv().unwrap_or_else(|_| Err(died()))),
-        Err(_) => threads.drain(..).any(|worker| worker.join().is_err()).then(|| Err(died())),
+        }));
+    }
+    std::iter::from_fn(move || {
+        if let Ok(receiver) = results.recv() {
+            return Some(pass_on_panic(receiver.recv().expect("a worker answers for each item that it takes")));
+        }
+        // A worker that died must not pass for the end of the stream.
+        for worker in threads.drain(..) {
+            pass_on_panic(worker.join());
+        }
+        None
     })
 }
 

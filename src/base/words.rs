@@ -1,18 +1,6 @@
 //! Wording that many messages share: numbers, counts, excerpts and near misses.
 
-use std::fmt::{self, Display};
-
-/// A wrong command line, as opposed to a failure. It exits with 2.
-#[derive(Debug)]
-pub struct Usage(pub String);
-
-impl Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}
+use std::fmt::Display;
 
 /// `128800.5` as `128,800.5`.
 pub fn grouped(number: impl Display) -> String {

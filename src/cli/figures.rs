@@ -5,7 +5,8 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::{Spelling, width};
+use super::options::TableFormat;
+use super::terminal::width;
 use crate::home::Workbench;
 use crate::home::Side;
 use crate::home::Staging;
@@ -24,7 +25,7 @@ use crate::base::words;
 #[derive(clap::Args)]
 pub struct Figures {
     #[arg(long, value_enum, default_value = "text")]
-    format: Spelling,
+    format: TableFormat,
     /// Write every figure as JSON and CSV, every table as Markdown and LaTeX, and every chart as SVG
     #[arg(long, value_name = "DIR")]
     out: Option<String>,
@@ -43,9 +44,9 @@ pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<
     let reports = lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), false)?;
     let figures: Vec<&Figure> = reports.iter().flat_map(|report| &report.figures).collect();
     let spell = |table: &Table| match args.format {
-        Spelling::Text => text::titled(table, width()),
-        Spelling::Markdown => markdown::titled(table),
-        Spelling::Json => format!("{:#}\n", json!(table)),
+        TableFormat::Text => text::titled(table, width()),
+        TableFormat::Markdown => markdown::titled(table),
+        TableFormat::Json => format!("{:#}\n", json!(table)),
     };
     if let Some(folder) = &args.out {
         let (target, files) = (workbench.home.place(folder, Side::Local)?, export::files(&reports)?);
@@ -57,7 +58,7 @@ pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<
         (Some(file), ..) => {
             let moved = export::moved(&input, &figures).with_context(|| file.clone())?;
             has_moved = !moved.rows.is_empty();
-            if has_moved || args.format == Spelling::Json {
+            if has_moved || args.format == TableFormat::Json {
                 write!(out, "{}", spell(&moved))?
             } else {
                 writeln!(out, "Nothing has moved.")?
@@ -71,7 +72,7 @@ pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<
             write!(out, "{}", placeholders.fill(&input).with_context(|| file.clone())?)?;
         }
         (.., Some(_)) => {}
-        _ if args.format == Spelling::Json => writeln!(out, "{:#}", json!(figures))?,
+        _ if args.format == TableFormat::Json => writeln!(out, "{:#}", json!(figures))?,
         _ => write!(
             out,
             "{}",

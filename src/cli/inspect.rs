@@ -6,7 +6,8 @@ use anyhow::Result;
 use arrow::datatypes::Field;
 use serde_json::json;
 
-use super::Spelling;
+use super::options::TableFormat;
+use super::terminal::width;
 use crate::value::Kind;
 use crate::format::text::CsvOptions;
 use crate::format::Anatomy;
@@ -31,7 +32,7 @@ pub struct Inspect {
     /// A file or a folder, local or hdfs:///
     path: String,
     #[arg(long, value_enum, default_value = "text")]
-    format: Spelling,
+    format: TableFormat,
     #[command(flatten)]
     csv: CsvOptions,
 }
@@ -45,7 +46,7 @@ pub fn run(workbench: &Workbench, inspect: Inspect, out: &mut dyn Write) -> Resu
     let dataset = Dataset::open(
         &workbench.home,
         &place,
-        &ReadOptions { csv: inspect.csv, log: workbench.log, ..ReadOptions::default() },
+        &ReadOptions { csv: inspect.csv, log: workbench.log.clone(), ..ReadOptions::default() },
     )?;
     let anatomies = dataset.parts.iter().map(|part| part.anatomy()).collect::<Result<Vec<Anatomy>>>()?;
     let sizes = dataset.parts.iter().map(|part| disk::size(&part.place.path)).collect::<Result<Vec<_>>>()?;
@@ -101,7 +102,7 @@ pub fn run(workbench: &Workbench, inspect: Inspect, out: &mut dyn Write) -> Resu
         )
     };
     let fields = dataset.schema.fields();
-    if inspect.format == Spelling::Json {
+    if inspect.format == TableFormat::Json {
         facts["columns"] = fields.iter().map(|field| json!({"name": field.name(), "type": type_name(field), "nullable": field.is_nullable()})).collect();
         facts["map"] = listing;
         return Ok(writeln!(out, "{facts:#}")?);
@@ -141,10 +142,10 @@ pub fn run(workbench: &Workbench, inspect: Inspect, out: &mut dyn Write) -> Resu
         map,
     ];
     let spell = |table: &Table| match inspect.format {
-        Spelling::Markdown => {
+        TableFormat::Markdown => {
             format!("## {}\n\n{}", report::escape::markdown(&table.title), table.markdown())
         }
-        _ => format!("{}\n{}", table.title, table.text(Some(super::width()))),
+        _ => format!("{}\n{}", table.title, table.text(Some(width()))),
     };
     Ok(write!(out, "{}", words::join(tables.iter().map(spell), "\n"))?)
 }

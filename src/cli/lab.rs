@@ -1,12 +1,13 @@
 //! `lab`: runs one lab, with its own options, or all of them.
 
+use super::terminal::beside_results;
 use std::io::Write;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{ArgMatches, Command};
 use serde_json::json;
 
-use super::width;
+use super::terminal::width;
 use crate::home::Workbench;
 use crate::lab;
 use crate::lab::LABS;
@@ -17,7 +18,6 @@ use crate::report::html;
 use crate::report::markdown;
 use crate::report::text;
 use crate::base::words;
-use crate::base::words::Usage;
 use crate::row;
 use crate::viva;
 
@@ -100,18 +100,18 @@ pub fn run(workbench: &Workbench, args: LabArgs, out: &mut dyn Write) -> Result<
     let Some(Chosen(name, options)) = &args.chosen else { return list(out) };
     if name == "all" {
         if args.predict {
-            bail!(Usage("--predict takes one lab at a time, as in: ingestlab lab 2 --predict".into()));
+            refuse!(Usage, "--predict takes one lab at a time, as in: ingestlab lab 2 --predict");
         }
-        return print(
+        return print(workbench, 
             &lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), args.timed)?,
             args.format,
             out,
         );
     }
     let lab = Lab::find(name)?;
-    let prediction = args.predict.then(|| viva::Prediction::ask(lab, width())).transpose()?;
+    let prediction = args.predict.then(|| viva::Prediction::ask(workbench, lab, width(), &mut beside_results())).transpose()?;
     let reports = [lab.run(workbench, Some(options), args.timed)?];
-    print(&reports, args.format, out)?;
+    print(workbench, &reports, args.format, out)?;
     let Some(outcome) =
         prediction.map(|prediction| text::fill(&prediction.outcome(&reports[0]), width(), "", ""))
     else {
@@ -125,7 +125,7 @@ pub fn run(workbench: &Workbench, args: LabArgs, out: &mut dyn Write) -> Result<
     Ok(())
 }
 
-fn print(reports: &[Report], format: LabFormat, out: &mut dyn Write) -> Result<()> {
+fn print(workbench: &Workbench, reports: &[Report], format: LabFormat, out: &mut dyn Write) -> Result<()> {
     let summary = (reports.len() > 1).then(|| text::summary(reports));
     let page = match (format, reports) {
         (LabFormat::Json, [report]) => format!("{:#}\n", json!(report)),
@@ -141,8 +141,8 @@ fn print(reports: &[Report], format: LabFormat, out: &mut dyn Write) -> Result<(
             reports.iter().map(markdown::report).chain(summary.map(|table| markdown::titled(&table))),
             "\n",
         ),
-        (LabFormat::Html, [report]) => html::page(&report.heading(), &super::record::sections(reports)?),
-        (LabFormat::Html, _) => html::page("All labs", &super::record::sections(reports)?),
+        (LabFormat::Html, [report]) => html::page(&report.heading(), &super::report::sections(workbench, reports)?),
+        (LabFormat::Html, _) => html::page("All labs", &super::report::sections(workbench, reports)?),
     };
     Ok(out.write_all(page.as_bytes())?)
 }

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::builder::TypedValueParser;
 
-use super::record::chosen_labs;
-use super::width;
+use super::options::chosen_labs;
+use super::terminal::width;
 use crate::format::text::CsvOptions;
 use crate::home::Workbench;
 use crate::report::html;
@@ -16,7 +16,6 @@ use crate::viva::Bank;
 use crate::viva::Filter;
 use crate::viva::Progress;
 use crate::base::words;
-use crate::base::words::Usage;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SheetFormat {
@@ -96,10 +95,7 @@ pub fn run(workbench: &Workbench, args: Viva, out: &mut dyn Write) -> Result<()>
     let seed = args.seed.unwrap_or(if args.answers { 0 } else { fastrand::u64(..) });
     let questions = match args.mode {
         Some(Mode::Crib) if !args.lab.is_empty() => {
-            bail!(Usage(
-                "the crib covers every lab. For some labs only, use: ingestlab viva --answers --lab LABS"
-                    .into()
-            ))
+            refuse!(Usage, "the crib covers every lab. For some labs only, use: ingestlab viva --answers --lab LABS")
         }
         Some(Mode::Crib) => return print(&viva::crib(workbench)?, args.format, out),
         Some(Mode::Progress) => {
@@ -139,6 +135,6 @@ pub fn run(workbench: &Workbench, args: Viva, out: &mut dyn Write) -> Result<()>
     match (args.answers, args.format) {
         (true, SheetFormat::Json) => Ok(writeln!(out, "{:#}", serde_json::json!(questions))?),
         (true, format) => print(&viva::revision_sheet(&questions, seed, true), format, out),
-        (false, _) => viva::ask_all(&workbench.home, &questions, seed, width(), out),
+        (false, _) => viva::ask_all(workbench, &questions, seed, width(), out),
     }
 }

@@ -5,7 +5,7 @@ mod partition;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 
 use crate::format::avro::AvroForm;
@@ -26,7 +26,6 @@ use crate::home::Place;
 use crate::home::Side;
 use crate::home::Staging;
 use crate::base::words;
-use crate::base::words::Usage;
 use crate::base::disk;
 use crate::base::parallel;
 
@@ -135,26 +134,22 @@ fn write_options(
         Some("seq" | "sequencefile") => (Format::SequenceFile, "seq"),
         Some("orc") => (Format::Orc, "orc"),
         _ if makes_folder => (Format::Parquet, "parquet"),
-        _ => bail!(Usage(format!(
-            "{output} does not say which format to write. End it in .csv, .tsv, .jsonl, .avro, .parquet, .seq or .orc"
-        ))),
+        _ => refuse!(Usage, "{output} does not say which format to write. End it in .csv, .tsv, .jsonl, .avro, .parquet, .seq or .orc"),
     };
     let (codec, is_text) = (request.codec.or(by_name), matches!(format, Format::Text | Format::Jsonl));
     let codec_suffix = if is_text { codec.unwrap_or_default().suffix() } else { "" };
     let is_named_right = makes_folder || by_name.unwrap_or_default().suffix() == codec_suffix;
-    ensure!(
+    require!(
         is_named_right,
-        Usage(format!(
-            "with this format and codec, the output's name should end in .{extension}{codec_suffix}"
-        ))
+        Usage, "with this format and codec, the output's name should end in .{extension}{codec_suffix}"
     );
-    ensure!(
+    require!(
         !request.pack || format == Format::SequenceFile,
-        Usage("--pack writes a SequenceFile. End the output's name in .seq".into())
+        Usage, "--pack writes a SequenceFile. End the output's name in .seq"
     );
-    ensure!(
+    require!(
         request.writer_schema.is_none() || format == Format::Avro,
-        Usage("--writer-schema needs an output that ends in .avro".into())
+        Usage, "--writer-schema needs an output that ends in .avro"
     );
     let schema = workbench.home.read_if_named(&request.writer_schema)?;
     let options = WriteOptions {
@@ -184,7 +179,7 @@ fn rewrite(
         csv: CsvOptions { avoids_decimals_and_times: options.format == Format::Orc, ..request.csv.clone() },
         reader_schema,
         guesses_from_sample,
-        log: workbench.log,
+        log: workbench.log.clone(),
         ..ReadOptions::default()
     };
     let (dataset, scan) = (

@@ -86,7 +86,7 @@ impl Address {
     ) -> Result<Self> {
         if let Some(file) = typed.strip_prefix("jdbc:sqlite:") {
             return Ok(Self::Sqlite(if file == ":sample:" {
-                sample::ensure(&workbench.home)?
+                sample::ensure(workbench)?
             } else {
                 workbench.home.existing(file, Side::Local)?.path
             }));
@@ -151,7 +151,7 @@ impl Address {
         &self,
         connections: usize,
         table: Option<&str>,
-        log: Log,
+        log: &Log,
     ) -> Result<Vec<Box<dyn Database>>> {
         // The first goes alone, so that a wrong password counts as one failed login.
         let mut all = vec![self.connect()?];

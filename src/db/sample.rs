@@ -1,5 +1,7 @@
 //! The sample database: `labs/data/sales.csv`, and the tables that `labs/data/sample.sql` makes from it.
 
+use crate::home::Workbench;
+use crate::base::course::Course;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -14,12 +16,11 @@ use crate::format::text::Dialect;
 use crate::format::text::read_rows;
 use crate::home::Home;
 use crate::home::Staging;
-use crate::base::course;
 use crate::base::words;
 
 /// The unit's sales rows.
-pub fn sales() -> Result<RecordBatch> {
-    let text = course::text("data/sales.csv")?;
+pub fn sales(course: &Course) -> Result<RecordBatch> {
+    let text = course.text("data/sales.csv")?;
     let (header, rows) = text.split_once('\n').unwrap_or_default();
     let kind = |name| match name {
         "qty" => Kind::Long,
@@ -34,8 +35,8 @@ pub fn sales() -> Result<RecordBatch> {
 }
 
 /// Writes a new sample database at `path`.
-pub fn seed(path: &Path) -> Result<()> {
-    let sales = sales()?;
+pub fn seed(course: &Course, path: &Path) -> Result<()> {
+    let sales = sales(course)?;
     let columns = Column::all_of(sales.schema_ref());
     let definitions = columns
         .iter()
@@ -51,7 +52,7 @@ pub fn seed(path: &Path) -> Result<()> {
     for row in 0..sales.num_rows() {
         db.execute(&insert, rusqlite::params_from_iter(views.iter().map(|view| view.get(row))))?;
     }
-    db.execute_batch(&course::text("data/sample.sql")?).context("labs/data/sample.sql")?;
+    db.execute_batch(&course.text("data/sample.sql")?).context("labs/data/sample.sql")?;
     Ok(db.execute_batch("COMMIT")?)
 }
 
@@ -60,12 +61,13 @@ fn path(home: &Home) -> PathBuf {
 }
 
 /// The home's sample database, seeded if this is its first use.
-pub fn ensure(home: &Home) -> Result<PathBuf> {
+pub fn ensure(workbench: &Workbench) -> Result<PathBuf> {
+    let home = &workbench.home;
     let path = path(home);
     if !path.exists() {
         let staging = Staging::begin_at(home, &path)?;
         if !path.exists() {
-            seed(&staging.output())?;
+            seed(&workbench.course, &staging.output())?;
             staging.replace(Vec::new())?;
         }
     }
@@ -73,10 +75,10 @@ pub fn ensure(home: &Home) -> Result<PathBuf> {
 }
 
 /// Puts the sample database back as it was seeded.
-pub fn reset(home: &Home) -> Result<()> {
-    let path = ensure(home)?;
-    let staging = Staging::begin_at(home, &path)?;
-    seed(&staging.output())?;
+pub fn reset(workbench: &Workbench) -> Result<()> {
+    let path = ensure(workbench)?;
+    let staging = Staging::begin_at(&workbench.home, &path)?;
+    seed(&workbench.course, &staging.output())?;
     // Restoring goes through SQLite's own locks, so a command that is using the database is not torn.
     let restored = rusqlite::Connection::open(&path)
         .and_then(|mut db| db.restore("main", staging.output(), None::<fn(_)>));

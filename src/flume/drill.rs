@@ -3,9 +3,10 @@
 //! The agent is started again as a child process, which steps until it reaches the point, says so, and waits.
 //! Its parent then kills it as kill -9 would.
 
+use crate::base::console::Console;
+use crate::home::Workbench;
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -28,19 +29,27 @@ impl Point {
     }
 }
 
-pub static PAUSE_AT: OnceLock<Point> = OnceLock::new();
+/// Where the child waits to be killed. An ordinary agent has no such point.
+pub struct Pause<'a> {
+    pub at: Option<Point>,
+    pub console: &'a dyn Console,
+}
 
-pub fn reach(point: Point) {
-    if PAUSE_AT.get() == Some(&point) {
-        println!("{REPORT}");
-        // The parent never writes, so this returns only if it has died. Then we must die as abruptly.
-        let _ = std::io::stdin().read_line(&mut String::new());
-        std::process::exit(1);
+impl Pause<'_> {
+    /// The agent calls this as it passes each point.
+    pub fn reach(&self, point: Point) -> Result<()> {
+        if self.at != Some(point) {
+            return Ok(());
+        }
+        self.console.print(REPORT)?;
+        // The parent never writes, so the wait ends only if the parent has died.
+        self.console.read_line()?;
+        anyhow::bail!("the process that was to kill this agent has gone")
     }
 }
 
-pub fn kill_at(point: Point, agent: &str, config: &str) -> Result<()> {
-    let mut command = Command::new(std::env::current_exe()?);
+pub fn kill_at(workbench: &Workbench, point: Point, agent: &str, config: &str) -> Result<()> {
+    let mut command = workbench.own_program();
     command.args([
         "flume-ng",
         "agent",

@@ -6,35 +6,26 @@
 use chrono::format::{Parsed, StrftimeItems};
 use regex::bytes::Regex;
 
-use super::config::Scope;
+use super::config::{ComponentType, Scope};
 use super::event::Event;
 use super::java;
 use crate::base::clock::Clock;
 
-const TYPES: [(&str, &str); 7] = [
-    ("timestamp", "TimestampInterceptor"),
-    ("host", "HostInterceptor"),
-    ("static", "StaticInterceptor"),
-    ("regex_extractor", "RegexExtractorInterceptor"),
-    ("regex_filter", "RegexFilteringInterceptor"),
-    ("search_replace", "SearchAndReplaceInterceptor"),
-    ("remove_header", "RemoveHeaderInterceptor"),
-];
 
 pub struct Interceptor {
     pub kind: &'static str,
-    action: Action,
+    pub action: Action,
 }
 
-enum Action {
+pub enum Action {
     /// With no value, the time.
     Set {
         header: String,
         value: Option<String>,
         preserves: bool,
     },
-    /// A header for each group, and the date pattern that turns it into milliseconds.
-    Extract(Regex, Vec<(String, Option<String>)>),
+    /// There is a header for each group of the pattern.
+    Extract(Regex, Vec<Extracted>),
     Filter {
         pattern: Regex,
         excludes: bool,
@@ -43,58 +34,75 @@ enum Action {
     Remove(Vec<String>, Option<Regex>),
 }
 
-impl Interceptor {
-    pub fn new(scope: &Scope) -> Option<Self> {
-        let kind = scope.kind("type", "interceptor", &TYPES)?;
-        let pattern = |key: &str, typed: &str| scope.checked(key, java::regex(typed));
-        let set = |key: &str, header: &str, value| Action::Set {
-            header: scope.text(key, header),
-            value,
-            preserves: scope.flag("preserveExisting", kind == "static"),
-        };
-        let action = match kind {
-            "timestamp" => set("headerName", "timestamp", None),
-            "host" => {
-                set("hostHeader", "host", Some(host(scope.flag("useIP", true), &scope.config.workbench.clock)))
-            }
-            "static" => set("key", "key", Some(scope.text("value", "value"))),
-            "regex_filter" => Action::Filter {
-                excludes: scope.flag("excludeEvents", false),
-                pattern: pattern("regex", scope.get("regex").unwrap_or(".*"))?,
-            },
-            "search_replace" => {
-                scope.accept(&["charset"]);
-                let (typed, search) = (
-                    scope.text("replaceString", ""),
-                    pattern("searchPattern", scope.required("searchPattern"))?,
-                );
-                let replacement = scope.checked("replaceString", java::replacement(&typed, &search))?;
-                Action::Replace(search, replacement)
-            }
-            "regex_extractor" => {
-                scope.required("serializers");
-                let headers = scope
-                    .list("serializers")
-                    .into_iter()
-                    .map(|name| serializer(&scope.child(&format!("serializers.{name}"))))
-                    .collect();
-                Action::Extract(pattern("regex", scope.required("regex"))?, headers)
-            }
-            _ => {
-                let separator =
-                    pattern("fromListSeparator", scope.get("fromListSeparator").unwrap_or(r"\s*,\s*"))?;
-                let listed = separator
-                    .split(scope.get("fromList").unwrap_or_default().as_bytes())
-                    .map(|name| String::from_utf8_lossy(name).into_owned());
-                let matching = scope
-                    .get("matching")
-                    .and_then(|typed| scope.checked("matching", java::whole_regex(typed)));
-                Action::Remove(listed.chain(scope.get("withName").map(String::from)).collect(), matching)
-            }
-        };
-        Some(Self { kind, action })
+pub struct Extracted {
+    header: String,
+    /// If the text is a date, the pattern by which it becomes milliseconds.
+    date_format: Option<String>,
+}
+
+fn pattern(scope: &Scope, key: &str, typed: &str) -> Option<Regex> {
+    scope.checked(key, java::regex(typed))
+}
+
+/// Each of these builds one type of interceptor.
+impl Action {
+    pub fn timestamp(scope: &Scope) -> Option<Self> {
+        Some(Self::Set {
+            header: scope.text("headerName", "timestamp"),
+            value: None,
+            preserves: scope.flag("preserveExisting", false),
+        })
     }
 
+    pub fn host(scope: &Scope) -> Option<Self> {
+        Some(Self::Set {
+            header: scope.text("hostHeader", "host"),
+            value: Some(host(scope.flag("useIP", true), &scope.config.workbench.clock)),
+            preserves: scope.flag("preserveExisting", false),
+        })
+    }
+
+    pub fn static_header(scope: &Scope) -> Option<Self> {
+        Some(Self::Set {
+            header: scope.text("key", "key"),
+            value: Some(scope.text("value", "value")),
+            preserves: scope.flag("preserveExisting", true),
+        })
+    }
+
+    pub fn regex_filter(scope: &Scope) -> Option<Self> {
+        Some(Self::Filter {
+            excludes: scope.flag("excludeEvents", false),
+            pattern: pattern(scope, "regex", scope.get("regex").unwrap_or(".*"))?,
+        })
+    }
+
+    pub fn search_replace(scope: &Scope) -> Option<Self> {
+        scope.accept(&["charset"]);
+        let typed = scope.text("replaceString", "");
+        let search = pattern(scope, "searchPattern", scope.required("searchPattern"))?;
+        let replacement = scope.checked("replaceString", java::replacement(&typed, &search))?;
+        Some(Self::Replace(search, replacement))
+    }
+
+    pub fn regex_extractor(scope: &Scope) -> Option<Self> {
+        scope.required("serializers");
+        let names = scope.list("serializers");
+        let headers = names.iter().map(|name| extracted(&scope.child(&format!("serializers.{name}")))).collect();
+        Some(Self::Extract(pattern(scope, "regex", scope.required("regex"))?, headers))
+    }
+
+    pub fn remove_header(scope: &Scope) -> Option<Self> {
+        let separator = pattern(scope, "fromListSeparator", scope.get("fromListSeparator").unwrap_or(r"\s*,\s*"))?;
+        let listed = separator.split(scope.get("fromList").unwrap_or_default().as_bytes());
+        let mut names: Vec<_> = listed.map(|name| String::from_utf8_lossy(name).into_owned()).collect();
+        names.extend(scope.get("withName").map(String::from));
+        let matching = scope.get("matching").and_then(|typed| scope.checked("matching", java::whole_regex(typed)));
+        Some(Self::Remove(names, matching))
+    }
+}
+
+impl Interceptor {
     /// Whether the event goes on.
     pub fn apply(&self, event: &mut Event, clock: &Clock) -> bool {
         match &self.action {
@@ -118,16 +126,16 @@ impl Interceptor {
             }
             Action::Extract(pattern, headers) => {
                 let body = event.body.clone();
-                for (group, (name, date_format)) in
-                    pattern.captures(&body).iter().flat_map(|groups| groups.iter().skip(1)).zip(headers)
-                {
-                    let Some(text) = group.map(|group| String::from_utf8_lossy(group.as_bytes())) else {
-                        continue;
+                let Some(groups) = pattern.captures(&body) else { return true };
+                for (group, extracted) in groups.iter().skip(1).zip(headers) {
+                    let Some(group) = group else { continue };
+                    let text = String::from_utf8_lossy(group.as_bytes());
+                    let value = match &extracted.date_format {
+                        Some(format) => millis(&text, format, clock).map(|millis| millis.to_string()),
+                        None => Some(text.into_owned()),
                     };
-                    if let Some(value) = date_format.as_ref().map_or(Some(text.to_string()), |format| {
-                        millis(&text, format, clock).map(|millis| millis.to_string())
-                    }) {
-                        event.set(name, value);
+                    if let Some(value) = value {
+                        event.set(&extracted.header, value);
                     }
                 }
             }
@@ -136,24 +144,31 @@ impl Interceptor {
     }
 }
 
-fn serializer(scope: &Scope) -> (String, Option<String>) {
-    let types = [
-        ("default", "RegexExtractorInterceptorPassThroughSerializer"),
-        ("millis", "RegexExtractorInterceptorMillisSerializer"),
+/// The settings of one of a `regex_extractor`'s serializers.
+fn extracted(scope: &Scope) -> Extracted {
+    let is_date_by_type = [
+        ComponentType::new("default", "RegexExtractorInterceptorPassThroughSerializer", false),
+        ComponentType::new("millis", "RegexExtractorInterceptorMillisSerializer", true),
     ];
-    let is_date = scope.get("type").is_some() && scope.kind("type", "serializer", &types) == Some("millis");
-    (
-        scope.required("name").to_string(),
-        is_date.then(|| scope.checked("pattern", java::date_format(scope.required("pattern")))).flatten(),
-    )
+    let date_format = if scope.kind_or_first("type", "serializer", &is_date_by_type).definition {
+        scope.checked("pattern", java::date_format(scope.required("pattern")))
+    } else {
+        None
+    };
+    Extracted { header: scope.required("name").to_string(), date_format }
 }
 
 /// A time with no offset of its own is in the agent's zone.
 fn millis(text: &str, format: &str, clock: &Clock) -> Option<i64> {
     let mut parsed = Parsed::new();
     chrono::format::parse(&mut parsed, text, StrftimeItems::new(format)).ok()?;
-    // Setting a field that was parsed fails, and changes nothing.
-    let _ = (parsed.hour_mod_12().is_none().then(|| parsed.set_hour(0)), parsed.set_minute(0));
+    // A pattern with only a date means midnight.
+    if parsed.hour_mod_12().is_none() {
+        let _ = parsed.set_hour(0);
+    }
+    if parsed.minute().is_none() {
+        let _ = parsed.set_minute(0);
+    }
     let naive = parsed.to_naive_date().ok()?.and_time(parsed.to_naive_time().ok()?).and_utc();
     let offset_at = |instant| clock.local(instant).offset().local_minus_utc();
     let offset = parsed

@@ -1,8 +1,12 @@
-//! `flume-ng`'s command line.
+//! `flume-ng`'s command line, and the steps from there to a running agent.
 
+use super::conditions::Conditions;
+use super::drill::Pause;
+use super::ticks::Pace;
+use super::wiring;
 use std::io::Write;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 
 use super::agent::Agent;
 use super::config::{Config, Finding, Severity};
@@ -13,7 +17,6 @@ use crate::home::Workbench;
 use crate::home::Side;
 use crate::base::policy::Policy;
 use crate::base::words;
-use crate::base::words::Usage;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Command {
@@ -66,6 +69,15 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// Whether this runs an agent that goes on until it is idle or is told to stop.
+    pub fn runs_in_real_time(&self) -> bool {
+        self.command == Command::Agent && !self.asks_for_ticks() && self.kill_at.is_none()
+    }
+
+    fn asks_for_ticks(&self) -> bool {
+        self.tick_ms.is_some() || self.sink_every.is_some()
+    }
+
     /// Flume's launcher also takes a long option with one dash.
     pub fn from_words(words: &[String]) -> Result<Self, clap::Error> {
         let words = words.iter().enumerate().map(|(index, word)| match word.as_str() {
@@ -77,84 +89,93 @@ impl Launch {
     }
 }
 
-/// The summary's failures are the caller's to report.
+/// An agent that ran gives a summary even if it failed. [`Summary::check`] says whether it did.
 pub fn run(workbench: &Workbench, launch: &Launch, out: &mut dyn Write) -> Result<Summary> {
     match launch.command {
-        Command::Version => {
-            return Ok(writeln!(out, "Flume 1.11.0, as played by ingestlab {}", env!("CARGO_PKG_VERSION"))
-                .map(|()| Summary::default())?);
+        Command::Agent => return run_agent(workbench, launch),
+        Command::Check => {
+            let file = config_file(launch)?;
+            let (agent, findings) = build(workbench, launch, file)?;
+            writeln!(out, "{}", agent.diagram())?;
+            for finding in &findings {
+                writeln!(out, "{file}:{finding}")?;
+            }
+            refuse_errors(workbench, file, &findings)?;
         }
-        Command::AvroClient => {
-            bail!("avro-client is not supported: ingestlab has no Avro RPC. Use a netcat or spooldir source")
-        }
-        Command::Agent | Command::Check => {}
+        Command::Version => writeln!(out, "Flume 1.11.0, as played by ingestlab {}", env!("CARGO_PKG_VERSION"))?,
+        Command::AvroClient => refuse!(
+            Unsupported,
+            "avro-client is not supported: ingestlab has no Avro RPC. Use a netcat or spooldir source"
+        ),
     }
-    let file =
-        launch.conf_file.as_deref().ok_or_else(|| Usage("name the agent's config with -f FILE".into()))?;
-    let is_stepped = launch.tick_ms.is_some() || launch.sink_every.is_some() || workbench.clock.is_fixed();
-    let workbench = &Workbench {
-        clock: if is_stepped { Clock::fixed() } else { workbench.clock.clone() },
-        ..workbench.clone()
-    };
-    let config = Config::parse(workbench, &workbench.home.read_text(file, Side::Local)?, launch.name.as_deref())
-        .with_context(|| file.to_string())?;
-    let mut agent = Agent::new(&config);
-    let (findings, log) = (config.findings(), workbench.log);
-    let errors: Vec<&Finding> =
-        findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
-    if launch.command == Command::Check {
-        writeln!(out, "{}", agent.diagram())?;
-        findings.iter().try_for_each(|finding| writeln!(out, "{file}:{finding}"))?;
-    } else {
-        findings
-            .iter()
-            .filter(|finding| finding.severity != Severity::Note)
-            .for_each(|finding| log.info(format_args!("{file}:{finding}")));
+    Ok(Summary::default())
+}
+
+fn config_file(launch: &Launch) -> Result<&str> {
+    launch.conf_file.as_deref().ok_or_else(|| refusal!(Usage, "name the agent's config with -f FILE"))
+}
+
+fn build(workbench: &Workbench, launch: &Launch, file: &str) -> Result<(Agent, Vec<Finding>)> {
+    let text = workbench.home.read_text(file, Side::Local)?;
+    let config = Config::parse(workbench, &text, launch.name.as_deref()).with_context(|| file.to_string())?;
+    let agent = wiring::agent(&config);
+    Ok((agent, config.findings()))
+}
+
+fn refuse_errors(workbench: &Workbench, file: &str, findings: &[Finding]) -> Result<()> {
+    let errors: Vec<_> = findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
+    match errors.first() {
+        None => Ok(()),
+        // Nobody has seen the findings, so the error itself must say what is wrong.
+        Some(first) if workbench.log.is_silent() => refuse!(Invalid, "{file}:{first}"),
+        Some(_) => refuse!(
+            Invalid,
+            "{file} has {}, and the agent does not run with a part missing",
+            words::count(errors.len(), "error")
+        ),
     }
-    if let Some(first) = errors.first().filter(|_| log.quiet) {
-        bail!("{file}:{first}");
+}
+
+fn run_agent(workbench: &Workbench, launch: &Launch) -> Result<Summary> {
+    let is_stepped = launch.asks_for_ticks() || workbench.clock.is_fixed();
+    let mut workbench = workbench.clone();
+    workbench.stop = workbench.stop.inner();
+    if is_stepped {
+        workbench.clock = Clock::fixed();
     }
-    ensure!(
-        errors.is_empty(),
-        "{file} has {}, and the agent does not run with a part missing",
-        words::count(errors.len(), "error")
-    );
-    if launch.command == Command::Check {
-        return Ok(Summary::default());
+    let log = &workbench.log;
+
+    let file = config_file(launch)?;
+    let (mut agent, findings) = build(&workbench, launch, file)?;
+    for finding in findings.iter().filter(|finding| finding.severity != Severity::Note) {
+        log.info(format_args!("{file}:{finding}"));
     }
+    refuse_errors(&workbench, file, &findings)?;
     if let Some(point) = launch.kill_at {
-        drill::kill_at(point, &agent.name, file)?;
+        drill::kill_at(&workbench, point, &agent.name, file)?;
         log.info(format_args!("Agent {} was killed at the point '{}'", agent.name, point.name()));
         return Ok(Summary::default());
     }
     if launch.java.iter().any(|option| option.starts_with("flume.monitoring")) {
         log.note("there is no monitoring server. The counters are printed when the agent ends");
     }
-    launch.pause_at.into_iter().for_each(|point| _ = drill::PAUSE_AT.set(point));
-    let policy = Policy::from_flag(launch.faithful, &log);
-    if !is_stepped {
-        threads::stop_on_signal()?;
-    }
-    agent.start(workbench)?;
-    log.info(format_args!(
-        "Agent {} started{}",
-        agent.name,
-        if is_stepped || launch.until_idle { "" } else { ". Ctrl-C drains the channels and stops it" }
-    ));
-    let (depths, errors) = match is_stepped {
-        true => (
-            ticks::run(
-                &mut agent,
-                workbench,
-                policy,
-                launch.tick_ms.unwrap_or(0),
-                launch.sink_every.unwrap_or(1) as usize,
-            )?,
-            Vec::new(),
-        ),
-        false => (Vec::new(), threads::run(&mut agent, workbench, policy, launch.until_idle)),
+
+    let conditions = Conditions {
+        workbench: &workbench,
+        policy: Policy::from_flag(launch.faithful, log),
+        pause: Pause { at: launch.pause_at, console: &*workbench.console },
     };
-    let summary = Summary::of(&agent, depths, errors);
+    agent.start(&workbench)?;
+    let how_to_stop = if is_stepped || launch.until_idle { "" } else { ". Ctrl-C drains the channels and stops it" };
+    log.info(format_args!("Agent {} started{how_to_stop}", agent.name));
+    let summary = if is_stepped {
+        let pace = Pace { tick_ms: launch.tick_ms.unwrap_or(0), sink_every: launch.sink_every.unwrap_or(1) as usize };
+        let depths = ticks::run(&mut agent, &conditions, pace)?;
+        Summary { depths, ..Summary::of(&agent, &[]) }
+    } else {
+        let errors = threads::run(&mut agent, &conditions, launch.until_idle);
+        Summary::of(&agent, &errors)
+    };
     log.info(summary.to_string().trim_end());
     Ok(summary)
 }

@@ -1,12 +1,10 @@
-//! Which of a source's channels an event goes to.
+//! A selector chooses which of a source's channels each event goes to: all of them, or those that a header names.
 
 use std::collections::HashMap;
 
 use super::config::{Scope, Severity};
 use super::event::Event;
 
-const TYPES: [(&str, &str); 2] =
-    [("replicating", "ReplicatingChannelSelector"), ("multiplexing", "MultiplexingChannelSelector")];
 
 /// Positions in the source's list of channels. A full optional channel drops the event; a required one waits.
 #[derive(Clone, Default)]
@@ -22,43 +20,41 @@ pub struct Selector {
     default: Route,
 }
 
+/// The positions in `channels` of the names that are listed at `key`.
+fn positions(scope: &Scope, key: &str, channels: &[&str]) -> Vec<usize> {
+    let mut positions = Vec::new();
+    for name in scope.list(key) {
+        match channels.iter().position(|channel| *channel == name) {
+            Some(position) => positions.push(position),
+            None => scope.error(key, format!("{name} is not among this source's channels")),
+        }
+    }
+    positions
+}
+
 impl Selector {
-    pub fn new(scope: &Scope, channels: &[&str]) -> Self {
-        let positions = |key: &str| -> Vec<usize> {
-            let position = |name: &str| {
-                let found = channels.iter().position(|channel| *channel == name);
-                found
-                    .ok_or_else(|| scope.error(key, format!("{name} is not among this source's channels")))
-                    .ok()
-            };
-            scope.list(key).into_iter().filter_map(position).collect()
-        };
-        if scope.get("type").is_none() || scope.kind("type", "selector", &TYPES) != Some("multiplexing") {
-            let optional = positions("optional");
-            let required = (0..channels.len()).filter(|index| !optional.contains(index)).collect();
-            return Self { header: None, routes: HashMap::new(), default: Route { required, optional } };
-        }
-        let (default, mut routes) =
-            (Route { required: positions("default"), optional: Vec::new() }, HashMap::new());
+    pub fn replicating(scope: &Scope, channels: &[&str]) -> Self {
+        let optional = positions(scope, "optional", channels);
+        let required = (0..channels.len()).filter(|index| !optional.contains(index)).collect();
+        Self { header: None, routes: HashMap::new(), default: Route { required, optional } }
+    }
+
+    pub fn multiplexing(scope: &Scope, channels: &[&str]) -> Self {
+        let default = Route { required: positions(scope, "default", channels), optional: Vec::new() };
         if default.required.is_empty() {
-            scope.report(
-                Severity::Warning,
-                "type",
-                "there is no selector.default, so an event that matches no mapping is dropped",
-            );
+            let message = "there is no selector.default, so an event that matches no mapping is dropped";
+            scope.report(Severity::Warning, "type", message);
         }
+        let mut routes = HashMap::new();
         for (value, _) in scope.pairs("mapping.") {
-            routes.insert(
-                value.clone(),
-                Route { required: positions(&format!("mapping.{value}")), optional: Vec::new() },
-            );
+            let required = positions(scope, &format!("mapping.{value}"), channels);
+            routes.insert(value, Route { required, optional: Vec::new() });
         }
         for (value, _) in scope.pairs("optional.") {
-            let route = routes.entry(value.clone()).or_insert_with(|| default.clone());
-            route.optional = positions(&format!("optional.{value}"))
-                .into_iter()
-                .filter(|index| !route.required.contains(index))
-                .collect();
+            let mut optional = positions(scope, &format!("optional.{value}"), channels);
+            let route = routes.entry(value).or_insert_with(|| default.clone());
+            optional.retain(|index| !route.required.contains(index));
+            route.optional = optional;
         }
         Self { header: Some(scope.text("header", "flume.selector.header")), routes, default }
     }

@@ -4,25 +4,35 @@ use std::fmt::{self, Display};
 
 use super::agent::Agent;
 use super::channel::Level;
-use super::sink::Roll;
+use super::channel::Channel;
+use super::sink::FileCounts;
 use super::source::SourceCounts;
 use crate::base::words;
 
-pub struct SinkCounts {
+pub struct SourceSummary {
+    pub name: String,
+    pub counts: SourceCounts,
+    /// Lines that were refused before they became events.
+    pub too_long: u64,
+}
+
+pub struct ChannelSummary {
+    pub name: String,
+    pub level: Level,
+}
+
+pub struct SinkSummary {
+    pub name: String,
     pub delivered: u64,
     pub failures: u64,
-    pub rejected: u64,
-    /// How many files each rule closed.
-    pub rolls: Vec<(Roll, u64)>,
+    pub files: FileCounts,
 }
 
 #[derive(Default)]
 pub struct Summary {
-    /// With the lines that each refused as too long.
-    pub sources: Vec<(String, SourceCounts, u64)>,
-    /// With whether each survives the process.
-    pub channels: Vec<(String, Level, bool)>,
-    pub sinks: Vec<(String, SinkCounts)>,
+    pub sources: Vec<SourceSummary>,
+    pub channels: Vec<ChannelSummary>,
+    pub sinks: Vec<SinkSummary>,
     /// The events in the channels at each tick, if the agent ran in ticks.
     pub depths: Vec<usize>,
     /// What went wrong, if anything did.
@@ -30,73 +40,73 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn of(agent: &Agent, depths: Vec<usize>, errors: Vec<anyhow::Error>) -> Self {
-        let sink = |drain: &super::sink::Drain| {
-            let (rolls, rejected) = drain.sink.results();
-            (
-                drain.name.clone(),
-                SinkCounts { delivered: drain.delivered, failures: drain.failures, rejected, rolls },
-            )
-        };
-        let mut failures: Vec<_> = errors.iter().map(|error| format!("{error:#}")).collect();
-        for channel in agent.channels.iter().filter(|channel| channel.level().size > 0) {
-            let groups = agent
-                .groups
-                .iter()
-                .filter(|group| group.drains.iter().any(|drain| drain.channel.name == channel.name));
-            let cause = groups
-                .filter_map(|group| group.last_error.clone())
-                .next()
-                .unwrap_or("no sink took them".into());
-            let fate = if channel.is_durable() {
-                "and kept for the next start"
-            } else {
-                "and lost with the memory channel"
-            };
-            failures.push(format!(
-                "{} left in channel {}, {fate}: {cause}",
-                words::count(channel.level().size, "event"),
-                channel.name
-            ));
+    pub(super) fn of(agent: &Agent, errors: &[anyhow::Error]) -> Self {
+        let mut summary = Self::default();
+        summary.failures.extend(errors.iter().map(|error| format!("{error:#}")));
+        for feed in &agent.feeds {
+            summary.sources.push(SourceSummary {
+                name: feed.name.clone(),
+                counts: feed.counts.clone(),
+                too_long: feed.source.refused(),
+            });
         }
-        Self {
-            sources: agent
-                .feeds
-                .iter()
-                .map(|feed| (feed.name.clone(), feed.counts.clone(), feed.source.refused()))
-                .collect(),
-            channels: agent
-                .channels
-                .iter()
-                .map(|channel| (channel.name.clone(), channel.level(), channel.is_durable()))
-                .collect(),
-            sinks: agent.drains().map(sink).collect(),
-            depths,
-            failures,
+        for channel in &agent.channels {
+            summary.channels.push(ChannelSummary { name: channel.name.clone(), level: channel.level() });
+            if channel.level().size > 0 {
+                summary.failures.push(left_behind(agent, channel));
+            }
         }
+        for drain in agent.drains() {
+            summary.sinks.push(SinkSummary {
+                name: drain.name.clone(),
+                delivered: drain.delivered,
+                failures: drain.failures,
+                files: drain.sink.file_counts(),
+            });
+        }
+        summary
+    }
+
+    /// An error if anything went wrong, or if events were left in a channel.
+    pub fn check(&self) -> anyhow::Result<()> {
+        anyhow::ensure!(self.failures.is_empty(), self.failures.join("; "));
+        Ok(())
     }
 
     pub fn delivered(&self) -> u64 {
-        self.sinks.iter().map(|(_, counts)| counts.delivered).sum()
+        self.sinks.iter().map(|sink| sink.delivered).sum()
     }
+}
+
+/// Says how many events a channel still holds, what becomes of them, and why they were not delivered.
+fn left_behind(agent: &Agent, channel: &Channel) -> String {
+    let cause = agent
+        .groups
+        .iter()
+        .filter(|group| group.drains.iter().any(|drain| drain.channel.name == channel.name))
+        .find_map(|group| group.last_error.as_deref())
+        .unwrap_or("no sink took them");
+    let fate = if channel.is_durable() { "kept for the next start" } else { "lost with the memory channel" };
+    let events = words::count(channel.level().size, "event");
+    format!("{events} left in channel {}, and {fate}: {cause}", channel.name)
+}
+
+type Counter = (&'static str, u64);
+
+/// One component's line. The counters in `if_any` are left out when they are 0.
+fn write_line(f: &mut fmt::Formatter, component: &str, always: &[Counter], if_any: &[Counter]) -> fmt::Result {
+    write!(f, "{component}:")?;
+    for (name, count) in always.iter().chain(if_any.iter().filter(|(_, count)| *count > 0)) {
+        write!(f, " {name}={count}")?;
+    }
+    writeln!(f)
 }
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        // The first `always` counters are shown even at zero.
-        let mut line = |component: &str, name: &str, always: usize, counters: &[(&str, u64)]| {
-            let shown =
-                counters.iter().enumerate().filter(|(index, (_, count))| *index < always || *count > 0);
-            writeln!(
-                f,
-                "{component}.{name}: {}",
-                words::join(shown.map(|(_, (counter, count))| format!("{counter}={count}")), " ")
-            )
-        };
-        for (name, counts, too_long) in &self.sources {
-            let counters = [
-                ("EventReceivedCount", counts.received),
-                ("EventAcceptedCount", counts.accepted),
+        for SourceSummary { name, counts, too_long } in &self.sources {
+            let always = [("EventReceivedCount", counts.received), ("EventAcceptedCount", counts.accepted)];
+            let if_any = [
                 ("ChannelWriteFail", counts.channel_full),
                 ("DroppedByFilter", counts.filtered),
                 ("DroppedUnrouted", counts.unrouted),
@@ -104,31 +114,24 @@ impl Display for Summary {
                 ("DroppedChannelFull", counts.given_up),
                 ("DroppedTooLong", *too_long),
             ];
-            line("SOURCE", name, 2, &counters)?;
+            write_line(f, &format!("SOURCE.{name}"), &always, &if_any)?;
         }
-        for (name, level, _) in &self.channels {
-            let counters = [
+        for ChannelSummary { name, level } in &self.channels {
+            let always = [
                 ("EventPutSuccessCount", level.put),
                 ("EventTakeSuccessCount", level.taken),
                 ("ChannelSize", level.size as u64),
                 ("PeakSize", level.peak as u64),
-                ("Syncs", level.syncs),
             ];
-            line("CHANNEL", name, 4, &counters)?;
+            write_line(f, &format!("CHANNEL.{name}"), &always, &[("Syncs", level.syncs)])?;
         }
-        for (name, counts) in &self.sinks {
-            let files = counts.rolls.iter().map(|(_, files)| files).sum();
-            line(
-                "SINK",
-                name,
-                1,
-                &[
-                    ("EventDrainSuccessCount", counts.delivered),
-                    ("ConnectionClosedCount", files),
-                    ("EventWriteFail", counts.failures),
-                    ("Rejected", counts.rejected),
-                ],
-            )?;
+        for sink in &self.sinks {
+            let if_any = [
+                ("ConnectionClosedCount", sink.files.closed.iter().map(|(_, files)| files).sum()),
+                ("EventWriteFail", sink.failures),
+                ("Rejected", sink.files.rejected_events),
+            ];
+            write_line(f, &format!("SINK.{}", sink.name), &[("EventDrainSuccessCount", sink.delivered)], &if_any)?;
         }
         Ok(())
     }

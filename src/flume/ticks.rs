@@ -3,63 +3,59 @@
 //! On each tick every source offers a batch, and the depth of the channels is noted. Then, if it is their turn,
 //! the sink groups each take one. Ticks go on until the sources are idle and the channels empty.
 
+use super::conditions::Conditions;
 use anyhow::Result;
 
 use super::agent::Agent;
 use super::sink::GroupStep;
 use super::source::Step;
-use crate::home::Workbench;
-use crate::base::policy::Policy;
 
 /// An endless source, such as seq, must not make a run endless.
 const MOST_TICKS: usize = 1_000_000;
 
-/// `sink_every` is in ticks, and 0 is a sink that has stalled. Gives the depth at each tick.
-pub fn run(
-    agent: &mut Agent,
-    workbench: &Workbench,
-    policy: Policy,
-    tick_ms: u32,
-    sink_every: usize,
-) -> Result<Vec<usize>> {
-    let mut depths = Vec::new();
-    let ticked = tick_all(agent, workbench, policy, tick_ms, sink_every, &mut depths);
-    agent.groups.iter_mut().flat_map(|group| &mut group.drains).try_for_each(|drain| drain.settle(true))?;
-    ticked.map(|()| depths)
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// How far the clock moves on each tick.
+    pub tick_ms: u32,
+    /// The sinks take a batch once in this many ticks. At 0 they have stalled.
+    pub sink_every: usize,
 }
 
-fn tick_all(
-    agent: &mut Agent,
-    workbench: &Workbench,
-    policy: Policy,
-    tick_ms: u32,
-    sink_every: usize,
-    depths: &mut Vec<usize>,
-) -> Result<()> {
+/// Gives the number of events in the channels at each tick.
+pub fn run(agent: &mut Agent, conditions: &Conditions, pace: Pace) -> Result<Vec<usize>> {
+    let depths = tick_until_idle(agent, conditions, pace);
+    for drain in agent.groups.iter_mut().flat_map(|group| &mut group.drains) {
+        drain.settle(true)?;
+    }
+    depths
+}
+
+fn tick_until_idle(agent: &mut Agent, conditions: &Conditions, pace: Pace) -> Result<Vec<usize>> {
+    let mut depths = Vec::new();
     for tick in 0..MOST_TICKS {
         let mut has_moved = false;
         for feed in &mut agent.feeds {
-            let mut step = feed.step(workbench, policy)?;
+            let mut step = feed.step(conditions)?;
             while step == Step::Empty && !feed.source.is_idle() {
                 feed.source.wait();
-                step = feed.step(workbench, policy)?;
+                step = feed.step(conditions)?;
             }
             has_moved |= step == Step::Moved;
         }
         let depth = agent.channels.iter().map(|channel| channel.level().size).sum();
         if depth == 0 && !has_moved {
-            return Ok(());
+            return Ok(depths);
         }
         depths.push(depth);
-        let is_turn = tick.checked_rem(sink_every) == Some(0);
+        let is_turn = tick.checked_rem(pace.sink_every) == Some(0);
         for group in agent.groups.iter_mut().filter(|_| is_turn) {
-            has_moved |= matches!(group.step(workbench, true), GroupStep::Moved);
+            has_moved |= matches!(group.step(conditions, true), GroupStep::Moved);
         }
-        if !has_moved && (is_turn || sink_every == 0) {
+        if !has_moved && (is_turn || pace.sink_every == 0) {
             // Nothing can move. The summary counts what the channels are left with.
-            return Ok(());
+            return Ok(depths);
         }
-        workbench.clock.advance(tick_ms.into());
+        conditions.workbench.clock.advance(pace.tick_ms.into());
     }
     anyhow::bail!("the agent is still busy after the limit of {MOST_TICKS} ticks. Does a source have no end?")
 }

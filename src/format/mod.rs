@@ -113,8 +113,8 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     /// For files that were written just now, and are not in the metastore yet.
-    pub fn laid_out(layout: Layout) -> Self {
-        Self { text_layout: Some(layout.clone()), fallback_layout: Some(layout), ..Self::default() }
+    pub fn laid_out(layout: Layout, log: &Log) -> Self {
+        Self { text_layout: Some(layout.clone()), fallback_layout: Some(layout), log: log.clone(), ..Self::default() }
     }
 }
 
@@ -194,7 +194,7 @@ fn open(
         Format::Jsonl => Box::new(jsonl::JsonFile::open(path, options)?),
         Format::Avro => Box::new(avro::AvroFile::open(path, options.reader_schema.clone())?),
         Format::Parquet => Box::new(parquet::ParquetFile::open(path)?),
-        Format::SequenceFile => Box::new(sequencefile::SequenceRows::open(path, layout, options.log)?),
+        Format::SequenceFile => Box::new(sequencefile::SequenceRows::open(path, layout, &options.log)?),
         Format::Orc => Box::new(orc::OrcFile::open(path)?),
         Format::LobFile => Box::new(lob::LobFile::open(path)?),
     };

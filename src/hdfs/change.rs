@@ -148,7 +148,7 @@ pub fn concatenate(call: &Call) -> Result<()> {
         staging.output()
     })?;
     if is_piped {
-        io::copy(&mut io::stdin(), &mut joined)?;
+        io::copy(&mut call.workbench.console.input(), &mut joined)?;
     }
     for file in files {
         io::copy(&mut File::open(file)?, &mut joined)?;

@@ -9,13 +9,12 @@ mod show;
 
 use std::io::Write;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use crate::home::Workbench;
 use crate::home::Place;
 use crate::home::Side;
 use crate::base::words;
-use crate::base::words::Usage;
 
 /// Names, the switches each takes, its operands, and the fewest of them.
 const COMMANDS: [(&[&str], &str, &str, usize); 17] = [
@@ -106,7 +105,7 @@ fn usage() -> String {
 
 /// Runs everything after `hdfs dfs`. `false` is the answer of a `-test`.
 pub fn run(workbench: &Workbench, words: &[String], out: &mut dyn Write) -> Result<bool> {
-    let Some((name, rest)) = words.split_first() else { bail!(Usage(usage())) };
+    let Some((name, rest)) = words.split_first() else { refuse!(Usage, "{}", usage()) };
     if ["-help", "-usage", "--help", "-h"].contains(&name.as_str()) {
         return Ok(writeln!(out, "{}", usage()).map(|()| true)?);
     }
@@ -114,7 +113,7 @@ pub fn run(workbench: &Workbench, words: &[String], out: &mut dyn Write) -> Resu
         COMMANDS.into_iter().find(|(names, ..)| names.contains(&name.as_str()))
     else {
         let hint = words::did_you_mean(name, COMMANDS.iter().flat_map(|(names, ..)| *names));
-        bail!(Usage(format!("{name}: Unknown command.{hint} See 'ingestlab hdfs dfs -help'")));
+        refuse!(Usage, "{name}: Unknown command.{hint} See 'ingestlab hdfs dfs -help'");
     };
     let mut call = Call { workbench, name, switches: String::new(), operands: Vec::new() };
     for word in rest {
@@ -125,12 +124,12 @@ pub fn run(workbench: &Workbench, words: &[String], out: &mut dyn Write) -> Resu
                 call.switches += letters
             }
             Some(_) if name != "-chmod" => {
-                bail!(Usage(format!("{name} has no option {word}. See 'ingestlab hdfs dfs -help'")))
+                refuse!(Usage, "{name} has no option {word}. See 'ingestlab hdfs dfs -help'")
             }
             _ => call.operands.push(word),
         }
     }
-    ensure!(call.operands.len() >= fewest, Usage(format!("{name} takes {operands}")));
+    require!(call.operands.len() >= fewest, Usage, "{name} takes {operands}");
     if call.operands.is_empty() {
         call.operands.push(".");
     }

@@ -131,7 +131,7 @@ fn decode(call: &Call, place: &Place, file: File, out: &mut dyn Write) -> Result
     let dataset = Dataset::open(
         &call.workbench.home,
         place,
-        &ReadOptions { log: call.workbench.log, ..ReadOptions::default() },
+        &ReadOptions { log: call.workbench.log.clone(), ..ReadOptions::default() },
     )?;
     let names = value::names(&dataset.schema);
     let (json, is_pair, mut rows) = (Lines::json(&names), names == ["key", "value"], 0);

@@ -18,11 +18,11 @@ static OUR_FILE: LazyLock<Regex> = LazyLock::new(|| {
 impl Home {
     /// Refuses a place that is part of the home's own state.
     pub fn check_writable(&self, place: &Place) -> Result<()> {
-        let is_state = place.path.starts_with(&self.root) && !place.path.starts_with(self.hdfs());
+        let is_state = place.path.starts_with(self.root()) && !place.path.starts_with(self.hdfs());
         // A home may be a folder that the user also keeps other files in.
         let top = place
             .path
-            .strip_prefix(&self.root)
+            .strip_prefix(self.root())
             .ok()
             .and_then(|rest| rest.iter().next())
             .map(|top| top.to_string_lossy());

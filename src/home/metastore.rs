@@ -53,10 +53,10 @@ impl Change {
 pub struct Metastore(Connection);
 
 impl Metastore {
-    pub(super) fn open(home: &Home) -> Result<Self> {
-        let path = home.root.join("metastore.db");
+    pub fn open(home: &Home) -> Result<Self> {
+        let path = home.root().join("metastore.db");
         let open = || {
-            disk::create_folder(&home.root)?;
+            disk::create_folder(home.root())?;
             let connection = Connection::open(&path)?;
             connection.busy_timeout(Duration::from_secs(120))?;
             let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
@@ -79,7 +79,7 @@ impl Metastore {
 
     /// The metastore if there is one yet, so that reading a file never has to write to the home.
     pub fn if_present(home: &Home) -> Result<Option<Self>> {
-        home.root.join("metastore.db").exists().then(|| Self::open(home)).transpose()
+        home.root().join("metastore.db").exists().then(|| Self::open(home)).transpose()
     }
 
     pub fn get<T: DeserializeOwned>(&self, shelf: Shelf, key: &str) -> Result<Option<T>> {

@@ -1,4 +1,7 @@
 //! Turns a path as the user typed it into a file on disk.
+//!
+//! `hdfs:///a` lies in the home's HDFS tree and cannot leave it. `file:///a` is local. A path with no scheme lies on
+//! the side that the command expects: HDFS for Sqoop and `hdfs dfs`, and local for the rest.
 
 use std::fmt::{self, Display};
 use std::path::{Component, Path, PathBuf};
@@ -81,7 +84,7 @@ impl Home {
             None => typed,
         };
         Ok(Place {
-            path: real(&std::path::absolute(local)?),
+            path: disk::real_path(&std::path::absolute(local)?),
             side: Side::Local,
             shown: typed.to_string(),
             is_link: Path::new(local.trim_end_matches('/')).is_symlink(),
@@ -133,7 +136,7 @@ impl Home {
         }
         let path = parts.iter().fold(self.hdfs(), |path, part| path.join(part));
         ensure!(
-            real(&path).starts_with(real(&self.hdfs())),
+            disk::real_path(&path).starts_with(disk::real_path(&self.hdfs())),
             "{typed} leaves HDFS through a link. For a local path write file:///..."
         );
         Ok(Place { path, side: Side::Hdfs, shown: format!("/{}", parts.join("/")), is_link: false })
@@ -145,12 +148,3 @@ fn without_drive_slash(path: &str) -> &str {
     if cfg!(windows) && path.as_bytes().get(2) == Some(&b':') { &path[1..] } else { path }
 }
 
-/// An absolute path with links and `..` resolved, as far as it exists.
-pub(super) fn real(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => real(parent).join(name),
-        (_, Some(parent), None) => disk::parent(&real(parent)).to_path_buf(),
-        _ => path.to_path_buf(),
-    }
-}

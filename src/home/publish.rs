@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Home, Place, short_name};
+use super::{Change, Home, Metastore, Place};
 use crate::base::disk;
 use crate::base::disk::Lock;
 use crate::base::platform;
@@ -46,11 +46,11 @@ impl Staging {
     pub fn begin_at(home: &Home, target: &Path) -> Result<Self> {
         let name = short_name(&target.to_string_lossy());
         let lock = Lock::wait(&home.lock_path(&name)).with_context(|| home.unwritable())?;
-        let note = home.root.join("pending").join(&name);
+        let note = home.root().join("pending").join(&name);
         finish(home, &note)?;
         // The home is in the name, since two homes may write to one local target.
         let folder =
-            target.with_file_name(format!(".staging-{name}-{}", short_name(&home.root.to_string_lossy())));
+            target.with_file_name(format!(".staging-{name}-{}", short_name(&home.root().to_string_lossy())));
         let staging = Self {
             home: home.clone(),
             target: target.to_path_buf(),
@@ -148,7 +148,7 @@ impl Staging {
         }
         if !note.changes.is_empty() {
             // A metastore that cannot be opened should stop the command while stopping is still possible.
-            self.home.metastore()?;
+            Metastore::open(&self.home)?;
         }
         platform::sync_folder(&self.folder)?;
         disk::replace(&self.note, &serde_json::to_vec(&note)?).with_context(|| self.home.unwritable())?;
@@ -168,8 +168,24 @@ impl Drop for Staging {
     }
 }
 
+impl Home {
+    /// Waits until no other command is working on the thing named `key`.
+    pub fn lock(&self, key: &str) -> Result<Lock> {
+        let lock = Lock::wait(&self.lock_path(&short_name(key))).with_context(|| self.unwritable())?;
+        // Whoever held it may have died between deciding to publish and finishing.
+        recover(self)?;
+        Ok(lock)
+    }
+}
+
+/// A file name for any key, the same in every release. Two keys that collide merely take turns.
+fn short_name(key: &str) -> String {
+    format!("{:08x}-{}", crc32fast::hash(key.as_bytes()), key.len())
+}
+
+/// Completes what killed commands had decided to publish, and clears the rest of their staging.
 pub(super) fn recover(home: &Home) -> Result<()> {
-    for path in disk::list(&home.root.join("pending")).unwrap_or_default() {
+    for path in disk::list(&home.root().join("pending")).unwrap_or_default() {
         if path.extension().is_some() {
             continue;
         }
@@ -213,5 +229,5 @@ fn carry_out(home: &Home, note: &Note) -> Result<()> {
         folders.insert(disk::parent(to));
     }
     folders.into_iter().try_for_each(platform::sync_folder)?;
-    if note.changes.is_empty() { Ok(()) } else { home.metastore()?.apply(&note.changes) }
+    if note.changes.is_empty() { Ok(()) } else { Metastore::open(home)?.apply(&note.changes) }
 }

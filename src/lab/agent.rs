@@ -17,7 +17,7 @@ pub struct Options {
 
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        let (dir, lines) = (bench.dir.clone(), data::log_lines()?);
+        let (dir, lines) = (bench.dir.clone(), data::log_lines(&bench.workbench.course)?);
         bench.write("access.log", lines.concat())?;
         bench.supply_filled("agent.conf", "agent.conf", json!({"route": self.route}))?;
         bench.show().hdfs(&format!("-cat {dir}/agent.conf"))?;
@@ -32,13 +32,13 @@ impl Experiment for Options {
         let sources = summary
             .sources
             .iter()
-            .map(|(name, counts, _)| row![format!("source {name}"), "-", counts.accepted]);
+            .map(|source| row![format!("source {}", source.name), "-", source.counts.accepted]);
         let channels = summary
             .channels
             .iter()
-            .map(|(name, level, _)| row![format!("channel {name}"), level.put, level.taken]);
+            .map(|channel| row![format!("channel {}", channel.name), channel.level.put, channel.level.taken]);
         let sinks =
-            summary.sinks.iter().map(|(name, counts)| row![format!("sink {name}"), counts.delivered, "-"]);
+            summary.sinks.iter().map(|sink| row![format!("sink {}", sink.name), sink.delivered, "-"]);
         bench.table(
             "agent-counters",
             "Events through the agent",
@@ -72,7 +72,7 @@ impl Experiment for Options {
         bench.table("agent-event", "The first event", &["part", "content"], stages);
         bench.figure("agent.events", summary.delivered());
         bench.figure("agent.events_by_status", counts);
-        bench.figure("agent.routed_apart", summary.sinks.last().map(|(_, counts)| counts.delivered));
+        bench.figure("agent.routed_apart", summary.sinks.last().map(|sink| sink.delivered));
         bench.figure(
             "agent.bodies_rewritten",
             bodies.iter().filter(|(_, body)| !lines.contains(&format!("{body}\n"))).count(),

@@ -1,5 +1,6 @@
 //! Lab 11: a file that describes itself, and the changes that its schema can survive.
 
+use crate::base::course::Course;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -22,7 +23,6 @@ use crate::format::ReadOptions;
 use crate::format::WriteOptions;
 use crate::home::Side;
 use crate::report::Chart;
-use crate::base::course;
 use crate::row;
 use crate::base::words;
 
@@ -52,12 +52,12 @@ pub fn changes() -> [(&'static str, &'static str, Value); 7] {
     ]
 }
 
-pub fn sale_schema() -> Result<String> {
-    course::text("11-avro/sale.avsc")
+pub fn sale_schema(course: &Course) -> Result<String> {
+    course.text("11-avro/sale.avsc")
 }
 
-pub fn changed_schema(removed: &str, added: &Value) -> Result<String> {
-    let mut schema: Value = serde_json::from_str(&sale_schema()?)?;
+pub fn changed_schema(old: &str, removed: &str, added: &Value) -> Result<String> {
+    let mut schema: Value = serde_json::from_str(old)?;
     let kept = schema["fields"].as_array().into_iter().flatten().filter(|field| field["name"] != removed);
     schema["fields"] = kept.chain([added]).filter(|field| !field.is_null()).cloned().collect();
     Ok(format!("{schema:#}"))
@@ -88,11 +88,11 @@ impl Experiment for Options {
         if let (Some(writer), Some(reader)) = (&self.writer_schema, &self.reader_schema) {
             return compare_own(bench, [writer, reader]);
         }
-        let (sales, dir, schema) = (sample::sales()?, bench.dir.clone(), sale_schema()?);
+        let (sales, dir, schema) = (sample::sales(&bench.workbench.course)?, bench.dir.clone(), sale_schema(&bench.workbench.course)?);
         check_specimen(bench, "sales-9.avro", &sales)?;
         bench.supply("sales.csv")?;
         bench.write("sale.avsc", &schema)?;
-        bench.write("sale-v2.avsc", changed_schema("", &changes()[0].2)?)?;
+        bench.write("sale-v2.avsc", changed_schema(&schema, "", &changes()[0].2)?)?;
         bench.show().convert(&format!("{dir}/sales.csv {dir}/sales.avro --writer-schema {dir}/sale.avsc"))?;
         bench
             .show()
@@ -170,7 +170,7 @@ fn evolve(bench: &mut Bench, sales: &RecordBatch, old: &str) -> Result<()> {
         .chain([("channel", channel), ("shop", sales.column(1).clone())]);
     let (every_column, mut lines, mut reading) = (RecordBatch::try_from_iter(columns)?, Vec::new(), [0, 0]);
     for (index, (change, removed, added)) in changes().into_iter().enumerate() {
-        let (new, file) = (changed_schema(removed, &added)?, format!("changes/{}.avro", index + 1));
+        let (new, file) = (changed_schema(old, removed, &added)?, format!("changes/{}.avro", index + 1));
         format::write_file(
             &bench.path(&file),
             &every_column,

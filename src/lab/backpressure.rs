@@ -1,12 +1,11 @@
 //! Lab 8: a source that is faster than its sink, tick by tick.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
 use super::{Bench, Experiment};
 use crate::report::Chart;
 use crate::row;
-use crate::base::words::Usage;
 
 #[derive(clap::Args, Clone, Copy)]
 pub struct Options {
@@ -48,8 +47,8 @@ impl Options {
             &format!("--sink-every {}{}", self.every, if gives_up { " --faithful" } else { "" }),
         )?;
         Ok(Run {
-            refused: summary.sources[0].1.given_up,
-            peak: summary.channels[0].1.peak,
+            refused: summary.sources[0].counts.given_up,
+            peak: summary.channels[0].level.peak,
             delivered: summary.delivered(),
             depths: summary.depths,
         })
@@ -58,9 +57,9 @@ impl Options {
 
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        ensure!(
+        require!(
             self.batch <= self.capacity,
-            Usage("--batch must be no more than --capacity: a batch is taken from the channel".into())
+            Usage, "--batch must be no more than --capacity: a batch is taken from the channel"
         );
         let settings = [
             Self { capacity: 100, batch: 10, every: 1, ..self },

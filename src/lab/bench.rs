@@ -13,7 +13,6 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Lab;
-use crate::base::clock::Clock;
 use crate::db::sample;
 use crate::base::disk;
 use crate::base::disk::Lock;
@@ -37,7 +36,6 @@ use crate::sqoop::Imported;
 use crate::sqoop::Outcome;
 use crate::convert;
 use crate::sql;
-use crate::base::course;
 use crate::hdfs;
 use crate::flume;
 use crate::row;
@@ -49,6 +47,8 @@ pub struct Bench {
     pub workbench: Workbench,
     /// `hdfs:///labs/NN`.
     pub dir: String,
+    /// The log of whoever ran the lab, for notes about a file of their own.
+    pub user_log: Log,
     /// Set if the unit's files no longer hold the lab's rows, which voids every figure taken from them.
     pub has_stale_specimen: bool,
     lab: &'static Lab,
@@ -68,7 +68,8 @@ impl Bench {
         let (lock, folder) = (home.lock(&dir)?, home.place(&dir, Side::Hdfs)?);
         disk::remove(&folder.path).and_then(|()| disk::create_folder(&folder.path))?;
         Ok(Self {
-            workbench: Workbench { home: home.clone(), clock: Clock::fixed(), log: Log { quiet: true } },
+            workbench: workbench.repeatable(),
+            user_log: workbench.log.clone(),
             report: Report {
                 lab: lab.number,
                 name: lab.name,
@@ -103,7 +104,7 @@ impl Bench {
 
     /// Copies a file of `labs/data` onto the bench.
     pub fn supply(&self, name: &str) -> Result<()> {
-        self.write(name, course::bytes(&format!("data/{name}"))?)
+        self.write(name, self.workbench.course.bytes(&format!("data/{name}"))?)
     }
 
     /// Writes one of the lab's own files, such as its `agent.conf`, filled in with `values`.
@@ -112,7 +113,7 @@ impl Bench {
         let path = if template.contains('/') { template.to_string() } else { self.lab.file(template) };
         self.write(
             name,
-            template::render(&course::text(&path)?, values.as_object().into_iter().flatten(), false)
+            template::render(&self.workbench.course.text(&path)?, values.as_object().into_iter().flatten(), false)
                 .with_context(|| format!("labs/{path}"))?
                 + "\n",
         )
@@ -120,7 +121,7 @@ impl Bench {
 
     /// Seeds a database of the lab's own, and gives the flag that connects to it.
     pub fn database(&self, name: &str) -> Result<String> {
-        sample::seed(&self.path(name))?;
+        sample::seed(&self.workbench.course, &self.path(name))?;
         Ok(format!("--connect jdbc:sqlite:{}/{name}", self.dir))
     }
 
@@ -137,7 +138,7 @@ impl Bench {
         Dataset::open(
             &self.workbench.home,
             &self.folder.join(name),
-            &ReadOptions { log: self.workbench.log, ..options },
+            &ReadOptions { log: self.workbench.log.clone(), ..options },
         )
     }
 
@@ -296,7 +297,7 @@ impl Bench {
     }
 
     pub(super) fn report(mut self, expectations: Option<Expectations>, is_timed: bool) -> Result<Report> {
-        let (front, meaning) = self.lab.words()?;
+        let (front, meaning) = self.lab.words(&self.workbench.course)?;
         self.facts.insert("has_stale_specimen".into(), json!(self.has_stale_specimen));
         let values =
             || self.facts.iter().chain(self.report.figures.iter().map(|figure| (&figure.id, &figure.value)));

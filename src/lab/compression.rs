@@ -130,7 +130,7 @@ impl Experiment for Options {
             let rows = own_rows(bench, file, self.csv)?;
             return measure_own(bench, &rows);
         }
-        let (sales, dir) = (sample::sales()?, bench.dir.clone());
+        let (sales, dir) = (sample::sales(&bench.workbench.course)?, bench.dir.clone());
         let repetitive = data::repetitive(&sales, self.copies as usize)?;
         let (varied, distinct, realistic) = (
             data::varied(&repetitive)?,
@@ -147,7 +147,7 @@ impl Experiment for Options {
         let fair =
             tables[1..3].iter().flat_map(|(name, rows)| FAIR_CODECS.map(|codec| (*name, *rows, Some(codec))));
         let jobs: Vec<_> = tables.iter().map(|(name, rows)| (*name, *rows, None)).chain(fair).collect();
-        let sizes = write_all(bench, &jobs, &AvroForm::Given(avro::sale_schema()?))?;
+        let sizes = write_all(bench, &jobs, &AvroForm::Given(avro::sale_schema(&bench.workbench.course)?))?;
         bench.show().convert(&format!("{dir}/nine.csv {dir}/nine.parquet"))?;
         bench.show().hdfs(&format!("-du '{dir}/varied*'"))?;
 

@@ -1,5 +1,6 @@
 //! The 108,000-row tables of the format labs, and the unit's log.
 
+use crate::base::course::Course;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -10,12 +11,11 @@ use arrow::datatypes::{Float64Type, Int64Type};
 
 use crate::value::Cell;
 use crate::value::names;
-use crate::base::course;
 
 pub const COPIES: usize = 12_000;
 
-pub fn log_lines() -> Result<Vec<String>> {
-    Ok(course::text("data/access.log")?.lines().map(|line| format!("{line}\n")).collect())
+pub fn log_lines(course: &Course) -> Result<Vec<String>> {
+    Ok(course.text("data/access.log")?.lines().map(|line| format!("{line}\n")).collect())
 }
 
 pub fn pick(rows: &RecordBatch, indices: impl IntoIterator<Item = usize>) -> Result<RecordBatch> {

@@ -24,7 +24,7 @@ pub struct Options {
 
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        let (dir, mut lines) = (bench.dir.clone(), data::log_lines()?);
+        let (dir, mut lines) = (bench.dir.clone(), data::log_lines(&bench.workbench.course)?);
         lines.truncate(FIRST_LINES + usize::from(self.while_down));
         let (first, later) = lines.split_at(FIRST_LINES.min(lines.len()));
         bench.write("first.log", first.concat())?;
@@ -50,7 +50,7 @@ impl Experiment for Options {
             bench.show_if(is_shown).hdfs(&format!("-cp {dir}/first.log {dir}/{run}/access.log"))?;
             bench.show_if(is_shown).agent(&conf, &format!("--kill-at {point}"))?;
             bench.show_if(is_shown).hdfs(&format!("-appendToFile {dir}/later.log {dir}/{run}/access.log"))?;
-            syncs.push(bench.show_if(is_shown).agent(&conf, "--until-idle")?.channels[0].1.syncs);
+            syncs.push(bench.show_if(is_shown).agent(&conf, "--until-idle")?.channels[0].level.syncs);
             let landed = bench.show_if(is_shown).hdfs(&format!("-cat '{dir}/{run}/out/*'"))?;
             let (count, distinct) = (landed.lines().count(), landed.lines().collect::<HashSet<_>>().len());
             lost.push((lines.len() - distinct) as u64);

@@ -24,7 +24,7 @@ impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
         let (shop, dir) = (bench.database("shop.db")?, bench.dir.clone());
         bench.eval(&shop, "CREATE TABLE web_orders AS SELECT rowid AS order_id, '10.0.0.' || ((rowid - 1) % 4 + 1) AS host, revenue FROM sales")?;
-        bench.write("access.log", data::log_lines()?.concat())?;
+        bench.write("access.log", data::log_lines(&bench.workbench.course)?.concat())?;
         bench.supply_filled("agent.conf", "agent.conf", json!({}))?;
         bench.show().hdfs(&format!("-rm -r -f {dir}/out"))?;
         bench.show().import(&format!(

@@ -77,9 +77,9 @@ impl Options {
 
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        anyhow::ensure!(
+        require!(
             self.update != self.delete,
-            crate::base::words::Usage("--update and --delete must name different items".into())
+            Usage, "--update and --delete must name different items"
         );
         let (start, dir) = (bench.database("start.db")?, bench.dir.clone());
         bench.eval(&start, TRIGGERS)?;

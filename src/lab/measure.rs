@@ -69,7 +69,7 @@ pub fn check_specimen(bench: &mut Bench, name: &str, rows: &RecordBatch) -> Resu
 /// The first rows of a student's file.
 pub fn own_rows(bench: &mut Bench, file: &str, csv: CsvOptions) -> Result<RecordBatch> {
     let (home, options) =
-        (&bench.workbench.home, ReadOptions { csv, row_limit: Some(OWN_ROWS), ..ReadOptions::default() });
+        (&bench.workbench.home, ReadOptions { csv, row_limit: Some(OWN_ROWS), log: bench.user_log.clone(), ..ReadOptions::default() });
     let dataset = Dataset::open(home, &home.existing(file, Side::Local)?, &options)?;
     let (mut batches, mut rows, mut bytes, mut all) = (Vec::new(), 0, 0, dataset.read(&Scan::default())?);
     while rows < OWN_ROWS

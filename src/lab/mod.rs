@@ -23,6 +23,7 @@ mod sequencefile;
 pub mod small_files;
 pub mod splits;
 
+use crate::base::course::Course;
 use anyhow::{Context, Result};
 pub use bench::Bench;
 use clap::{ArgMatches, Command};
@@ -32,8 +33,6 @@ use crate::home::Workbench;
 use crate::report::Expectations;
 use crate::report::Report;
 use crate::base::words;
-use crate::base::words::Usage;
-use crate::base::course;
 use crate::base::parallel;
 
 trait Experiment: clap::Args {
@@ -99,12 +98,8 @@ impl Lab {
                 .any(|name| name == typed)
         });
         let hint = words::did_you_mean(typed, LABS.iter().map(|lab| lab.name));
-        Ok(found.ok_or_else(|| {
-            Usage(format!(
-                "there is no lab {typed}.{hint} The labs are 1 to {}; run ingestlab to list them",
-                LABS.len()
-            ))
-        })?)
+        Ok(found.ok_or_else(|| refusal!(Usage, "there is no lab {typed}.{hint} The labs are 1 to {}; run ingestlab to list them",
+                LABS.len()))?)
     }
 
     pub fn command(&self) -> Command {
@@ -116,8 +111,8 @@ impl Lab {
         format!("{:02}-{}/{name}", self.number, self.name)
     }
 
-    pub fn words(&self) -> Result<(FrontMatter, String)> {
-        let (path, text) = (self.file("lab.md"), course::text(&self.file("lab.md"))?);
+    pub fn words(&self, course: &Course) -> Result<(FrontMatter, String)> {
+        let (path, text) = (self.file("lab.md"), course.text(&self.file("lab.md"))?);
         let [_, front, meaning] = text.splitn(3, "+++\n").collect::<Vec<_>>()[..] else {
             anyhow::bail!("labs/{path} must start with a block between two lines of +++")
         };
@@ -152,7 +147,7 @@ impl Lab {
             let mut bench = Bench::new(workbench, self)?;
             (self.run)(options, &mut bench)?;
             let mut report =
-                bench.report(were_chosen(&defaults).then(Expectations::load).transpose()?, is_timed)?;
+                bench.report(were_chosen(&defaults).then(|| Expectations::load(&workbench.course)).transpose()?, is_timed)?;
             report.next.retain(|next| !repeats_this_run(next));
             anyhow::Ok(report)
         };

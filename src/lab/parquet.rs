@@ -143,7 +143,7 @@ impl Experiment for Options {
         if let Some(file) = &self.file {
             return self.measure_own(bench, file);
         }
-        let (sales, dir) = (sample::sales()?, bench.dir.clone());
+        let (sales, dir) = (sample::sales(&bench.workbench.course)?, bench.dir.clone());
         let (chosen, query) = self.selection(&sales, "revenue")?;
         check_specimen(bench, "sales-9.parquet", &sales)?;
         check_specimen(bench, "sales-9.avro", &sales)?;
@@ -184,7 +184,7 @@ impl Experiment for Options {
         let large = data::realistic(&sales, 9 * data::COPIES)?;
         write(bench, "large.parquet", &large, None)?;
         let as_sales = WriteOptions {
-            avro: AvroForm::Given(super::avro::sale_schema()?),
+            avro: AvroForm::Given(super::avro::sale_schema(&bench.workbench.course)?),
             ..bench.write_options(Format::Avro)
         };
         let avro =

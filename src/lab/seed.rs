@@ -16,7 +16,7 @@ pub struct Options {
 
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        crate::db::sample::ensure(&bench.workbench.home)?;
+        crate::db::sample::ensure(&bench.workbench)?;
         let (shop, by) = (bench.database("shop.db")?, &self.group_by);
         bench.supply("sales.csv")?;
         let [sales_rows, sales_revenue] =

@@ -35,7 +35,7 @@ pub struct Options {
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
         let (rows, dir, codec) =
-            (data::realistic(&sample::sales()?, self.rows as usize)?, bench.dir.clone(), self.codec.name());
+            (data::realistic(&sample::sales(&bench.workbench.course)?, self.rows as usize)?, bench.dir.clone(), self.codec.name());
         format::write_file(&bench.path("sales.csv"), &rows, &bench.write_options(Format::Text))?;
         let (modes, mut sizes) = (["none", "record", "block"], Vec::new());
         for mode in modes {
@@ -82,7 +82,7 @@ impl Experiment for Options {
                 bench.open(name, ReadOptions::default())?.schema.fields().len() == rows.num_columns();
             let scan = Scan { columns: Some(vec!["revenue".into()]), ..Scan::default() };
             bench
-                .open(name, ReadOptions::laid_out(layout.clone()))?
+                .open(name, ReadOptions::laid_out(layout.clone(), &bench.workbench.log))?
                 .read(&scan)?
                 .try_for_each(|batch| batch.map(drop))?;
             read.push(scan.meter.data_bytes.get() + scan.meter.footer_bytes.get());
@@ -110,7 +110,7 @@ impl Experiment for Options {
 
 fn pack(bench: &mut Bench) -> Result<()> {
     let dir = bench.dir.clone();
-    bench.write("access.log", data::log_lines()?.concat())?;
+    bench.write("access.log", data::log_lines(&bench.workbench.course)?.concat())?;
     small_files::Options::FLUME_DEFAULTS.land(bench, "small", json!({}), "--until-idle")?;
     let files = bench.show().convert(&format!("{dir}/out/small {dir}/packed.seq --pack"))?;
     bench.show().hdfs(&format!("-rm -r -f {dir}/unpacked"))?;

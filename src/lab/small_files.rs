@@ -52,7 +52,7 @@ impl Options {
 
     fn log(&self, bench: &Bench) -> Result<Vec<Vec<u8>>> {
         let Some(file) = &self.file else {
-            return Ok(data::log_lines()?.into_iter().map(String::into_bytes).collect());
+            return Ok(data::log_lines(&bench.workbench.course)?.into_iter().map(String::into_bytes).collect());
         };
         let input = BufReader::new(decoded(
             &bench.workbench.home.existing(file, Side::Local)?.path,
@@ -143,7 +143,7 @@ impl Experiment for Options {
             )?;
             let (out, rules) = (
                 format!("out/{name}"),
-                summary.sinks[0].1.rolls.iter().map(|(rule, files)| format!("{} {files}", rule.name())),
+                summary.sinks[0].files.closed.iter().map(|(rule, files)| format!("{} {files}", rule.name())),
             );
             let events = match name {
                 "text" => Vec::new(),

@@ -180,7 +180,7 @@ impl Experiment for Options {
         match (&self.table, self.server.flags()) {
             (Some(table), server) => return self.rank(bench, &server.unwrap_or(shop), table),
             (None, Some(_)) => {
-                anyhow::bail!(words::Usage("--connect needs --table, the table whose columns to rank".into()))
+                refuse!(Usage, "--connect needs --table, the table whose columns to rank")
             }
             (None, None) => {}
         }

@@ -1,5 +1,6 @@
 //! A measured figure, and its verdict against what the unit published.
 
+use crate::base::course::Course;
 use std::collections::HashMap;
 
 use anyhow::Result;
@@ -7,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Table, shown};
-use crate::base::course;
 use crate::row;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -76,8 +76,8 @@ struct Expectation {
 pub struct Expectations(HashMap<String, Expectation>);
 
 impl Expectations {
-    pub fn load() -> Result<Self> {
-        course::toml("figures.toml").map(Self)
+    pub fn load(course: &Course) -> Result<Self> {
+        course.toml("figures.toml").map(Self)
     }
 
     /// A figure that nothing is expected of has drifted too: it is not pinned.

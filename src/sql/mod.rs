@@ -37,7 +37,6 @@ use crate::home::Workbench;
 use crate::home::Side;
 use crate::home::Staging;
 use crate::base::words;
-use crate::base::words::Usage;
 use held::Held;
 pub use sink::{LineSink, RowSink};
 use table::{Files, TooLong};
@@ -87,9 +86,9 @@ pub fn run(workbench: &Workbench, request: &Request, sink: &mut dyn RowSink) -> 
     };
     let Some(file) = &request.out else { return answer(sink) };
     let (target, is_json) = (workbench.home.place(file, Side::Local)?, file.ends_with(".jsonl"));
-    ensure!(
+    require!(
         is_json || file.ends_with(".csv"),
-        Usage("--out must end in .csv or .jsonl. For another format, convert that file".into())
+        Usage, "--out must end in .csv or .jsonl. For another format, convert that file"
     );
     workbench.home.check_removable(&target)?;
     ensure!(
@@ -112,11 +111,11 @@ fn has_word(query: &str, word: &str) -> bool {
 }
 
 fn open_tables(workbench: &Workbench, request: &Request) -> Result<Vec<Files>> {
-    let options = ReadOptions { csv: request.csv.clone(), log: workbench.log, ..ReadOptions::default() };
+    let options = ReadOptions { csv: request.csv.clone(), log: workbench.log.clone(), ..ReadOptions::default() };
     let mut tables = Vec::new();
     for typed in &request.tables {
         let (name, path) =
-            typed.split_once('=').ok_or_else(|| Usage(format!("--table takes NAME=PATH, not {typed}")))?;
+            typed.split_once('=').ok_or_else(|| refusal!(Usage, "--table takes NAME=PATH, not {typed}"))?;
         let dataset = Dataset::open(&workbench.home, &workbench.home.existing(path, Side::Local)?, &options)?;
         ensure!(!dataset.schema.fields().is_empty(), "{path} is empty, so it has no columns to query");
         tables.push(Files::new("temp", name, dataset)?);
@@ -165,7 +164,7 @@ fn query(workbench: &Workbench, request: &Request, tables: &[Files], sink: &mut 
     }
     let lacks_table = |error: &rusqlite::Error| error.to_string().starts_with("no such table");
     if db.prepare(&request.query).is_err_and(|error| lacks_table(&error)) && !schemas.contains(&"sample") {
-        db.execute("ATTACH ? AS sample", [sample::ensure(&workbench.home)?.to_string_lossy()])?;
+        db.execute("ATTACH ? AS sample", [sample::ensure(workbench)?.to_string_lossy()])?;
     }
     let mut statement = match db.prepare(&request.query) {
         Err(error) if lacks_table(&error) => {

@@ -44,7 +44,7 @@ fn recognise(word: &str) -> Option<(&str, Option<&str>)> {
 }
 
 impl Args {
-    pub fn parse(words: &[String], log: Log) -> Result<Self> {
+    pub fn parse(words: &[String], log: &Log) -> Result<Self> {
         diagnose::check_typing(words)?;
         let (tool, rest) = match words.split_first() {
             None => (Tool::Help, words),
@@ -54,7 +54,7 @@ impl Args {
         Self::parse_flags(tool, rest, log)
     }
 
-    pub fn parse_flags(tool: Tool, words: &[String], log: Log) -> Result<Self> {
+    pub fn parse_flags(tool: Tool, words: &[String], log: &Log) -> Result<Self> {
         let mut args = Self { tool, flags: BTreeMap::new(), properties: BTreeMap::new(), rest: Vec::new() };
         let (mut words, mut previous) = (words.iter().map(String::as_str).peekable(), None);
         while let Some(word) = words.next() {
@@ -104,7 +104,7 @@ impl Args {
         Ok(args)
     }
 
-    fn set(&mut self, flag: Flag, value: &str, log: Log) -> Result<()> {
+    fn set(&mut self, flag: Flag, value: &str, log: &Log) -> Result<()> {
         // Sqoop's parser strips one pair of double quotes.
         let value = value
             .strip_prefix('"')

@@ -1,8 +1,8 @@
 //! From `--connect` and the three ways to give a password, to an address.
 
-use std::io::IsTerminal;
 
-use anyhow::{Context, Result, ensure};
+
+use anyhow::{Context, Result};
 
 use super::args::Args;
 use crate::db::Address;
@@ -33,20 +33,9 @@ pub fn address(workbench: &Workbench, args: &Args) -> Result<Address> {
                 .trim_end_matches(['\r', '\n'])
                 .to_string(),
         ),
-        _ if args.has("P") => Some(prompt()?),
+        _ if args.has("P") => Some(workbench.console.read_password()?.context("a password is needed, and there is no terminal to ask at. Use --password-file")?),
         _ => None,
     };
     Address::parse(workbench, url, args.get("username"), password)
 }
 
-fn prompt() -> Result<String> {
-    if std::io::stdin().is_terminal() {
-        return Ok(rpassword::prompt_password("Enter password: ")?);
-    }
-    let mut line = String::new();
-    ensure!(
-        std::io::stdin().read_line(&mut line)? > 0,
-        "a password is needed, and there is no terminal to ask at. Use --password-file"
-    );
-    Ok(line.trim_end_matches(['\r', '\n']).to_string())
-}

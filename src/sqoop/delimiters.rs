@@ -8,16 +8,16 @@ use crate::base::log::Log;
 use crate::base::words;
 
 /// The dialect to write: `base`, changed by the flags.
-pub fn output(args: &Args, base: Dialect, log: Log) -> Result<Dialect> {
+pub fn output(args: &Args, base: Dialect, log: &Log) -> Result<Dialect> {
     apply(args, base, &[""], log)
 }
 
 /// The dialect to read. Each `--input-` flag falls back on its plain form.
-pub fn input(args: &Args, base: Dialect, log: Log) -> Result<Dialect> {
+pub fn input(args: &Args, base: Dialect, log: &Log) -> Result<Dialect> {
     apply(args, base, &["", "input-"], log)
 }
 
-fn apply(args: &Args, mut dialect: Dialect, prefixes: &[&str], log: Log) -> Result<Dialect> {
+fn apply(args: &Args, mut dialect: Dialect, prefixes: &[&str], log: &Log) -> Result<Dialect> {
     if args.has("mysql-delimiters") {
         dialect = Dialect { field: b',', line: b'\n', enclose: Some(b'\''), escape: Some(b'\\'), ..dialect };
     }
@@ -49,7 +49,7 @@ fn apply(args: &Args, mut dialect: Dialect, prefixes: &[&str], log: Log) -> Resu
     Ok(dialect)
 }
 
-fn character(typed: &str, log: Log) -> Result<u8> {
+fn character(typed: &str, log: &Log) -> Result<u8> {
     let code = match typed.strip_prefix('\\') {
         None => {
             let first = typed.chars().next().context("it is empty")?;

@@ -3,6 +3,7 @@
 //! A run holds the job's lock from reading that value until the new one is published with the files, so two
 //! runs never import a row twice. Sqoop does neither.
 
+use crate::home::Metastore;
 use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -57,7 +58,7 @@ pub fn run(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<Ou
     let _lock = (!["list", "show"].contains(&action))
         .then(|| workbench.home.lock(&format!("job {name}")))
         .transpose()?;
-    let mut metastore = workbench.home.metastore()?;
+    let mut metastore = Metastore::open(&workbench.home)?;
     match (action, metastore.get::<Args>(Shelf::Jobs, name)?) {
         ("list", _) => {
             writeln!(out, "Available jobs:")?;
@@ -76,7 +77,7 @@ pub fn run(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<Ou
         ("show", Some(saved)) => show(name, &saved, out)?,
         (_, Some(saved)) => {
             // Flags after -- hold for this run only.
-            let (extra, mut run) = (Args::parse_flags(saved.tool, &args.rest, workbench.log)?, saved.clone());
+            let (extra, mut run) = (Args::parse_flags(saved.tool, &args.rest, &workbench.log)?, saved.clone());
             if ["password", "password-file", "P"].iter().any(|flag| extra.has(flag)) {
                 run.flags.retain(|flag, _| flag != "P" && flag != "password-file");
             }
@@ -108,7 +109,7 @@ fn to_save(workbench: &Workbench, args: &Args) -> Result<Args> {
         !args.rest.is_empty(),
         "the command to save follows a bare --, as in: sqoop job --create NAME -- import --connect ..."
     );
-    let mut saved = Args::parse(&args.rest, workbench.log)?;
+    let mut saved = Args::parse(&args.rest, &workbench.log)?;
     ensure!(saved.tool != Tool::Job, "a job cannot save another job");
     if saved.tool == Tool::Import {
         import::check(&saved)?;

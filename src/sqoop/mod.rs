@@ -43,7 +43,7 @@ pub enum Outcome {
 /// Runs everything after the word `sqoop`.
 pub fn run(workbench: &Workbench, words: &[String], out: &mut dyn Write) -> Result<Outcome> {
     let words = options_file::expand(&workbench.home, words)?;
-    let outcome = Args::parse(&words, workbench.log).and_then(|args| run_tool(workbench, &args, None, out));
+    let outcome = Args::parse(&words, &workbench.log).and_then(|args| run_tool(workbench, &args, None, out));
     outcome.map_err(|error| match error.downcast_ref::<Unreachable>() {
         Some(cause) => diagnose::no_server(cause, &words),
         None => error,

@@ -69,3 +69,20 @@ impl BatchBuilder {
         Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_>>()?, &options)?)
     }
 }
+
+/// The first `most` rows of a stream of batches. No batch after them is asked for.
+pub fn first_rows(
+    mut batches: impl Iterator<Item = Result<RecordBatch>>,
+    mut most: usize,
+) -> impl Iterator<Item = Result<RecordBatch>> {
+    std::iter::from_fn(move || {
+        if most == 0 {
+            return None;
+        }
+        Some(batches.next()?.map(|batch| {
+            let taken = batch.num_rows().min(most);
+            most -= taken;
+            batch.slice(0, taken)
+        }))
+    })
+}

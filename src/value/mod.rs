@@ -16,9 +16,9 @@ mod view;
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
-pub use batch::BatchBuilder;
+pub use batch::{BatchBuilder, first_rows};
 pub use builder::Builder;
 pub use cell::{Cell, Style};
 pub use flatten::{flat_field, flat_schema, flatten, replace_columns};
@@ -218,12 +218,10 @@ pub fn position<S: AsRef<str>>(names: &[S], wanted: &str) -> Option<usize> {
 pub fn find<S: AsRef<str>>(names: &[S], wanted: &str, option: &str) -> Result<usize> {
     match position(names, wanted.trim()) {
         Some(index) => Ok(index),
-        None => bail!(words::Usage(format!(
-            "{option}: there is no column {}.{} The columns are {}",
+        None => refuse!(Usage, "{option}: there is no column {}.{} The columns are {}",
             words::excerpt(wanted),
             words::did_you_mean(wanted, names),
-            words::join(names.iter().map(AsRef::as_ref), ", ")
-        ))),
+            words::join(names.iter().map(AsRef::as_ref), ", ")),
     }
 }
 

@@ -1,12 +1,12 @@
 //! Loads the questions in `labs/`, and an instructor's own, and fills in their figures.
 
+use crate::base::course::Course;
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::question::Question;
-use crate::base::course;
 use crate::home::Workbench;
 use crate::home::Side;
 use crate::lab;
@@ -33,16 +33,16 @@ fn parse(text: &str, lab: u8) -> Result<Vec<Question>> {
     toml::from_str::<File>(text)?.question.into_iter().map(check).collect()
 }
 
-fn of_lab(lab: &Lab) -> Result<Vec<Question>> {
+fn of_lab(course: &Course, lab: &Lab) -> Result<Vec<Question>> {
     let path = lab.file("questions.toml");
-    parse(&course::text(&path)?, lab.number).with_context(|| format!("labs/{path}"))
+    parse(&course.text(&path)?, lab.number).with_context(|| format!("labs/{path}"))
 }
 
 pub struct Bank(pub(super) Vec<Question>);
 
 impl Bank {
     pub fn load(workbench: &Workbench, own_files: &[String]) -> Result<Self> {
-        let mut questions = LABS.iter().map(of_lab).collect::<Result<Vec<_>>>()?.concat();
+        let mut questions = LABS.iter().map(|lab| of_lab(&workbench.course, lab)).collect::<Result<Vec<_>>>()?.concat();
         for file in own_files {
             questions
                 .extend(parse(&workbench.home.read_text(file, Side::Local)?, 0).with_context(|| file.clone())?);
@@ -89,14 +89,14 @@ pub(super) fn fill<'a>(
 }
 
 /// A few of a lab's short questions with their answers, as Markdown.
-pub fn for_record(report: &Report) -> Result<String> {
+pub fn for_record(course: &Course, report: &Report) -> Result<String> {
     let (placeholders, is_default) = (
         Placeholders::new(std::slice::from_ref(report), Table::markdown),
         report.figures.iter().all(|figure| figure.verdict.is_some()),
     );
     // With other options, a question about the default run's figures would be answered with this run's.
     let no_figures = Placeholders::default();
-    let filled = of_lab(Lab::find(report.name)?)?.into_iter().filter_map(|mut question| {
+    let filled = of_lab(course, Lab::find(report.name)?)?.into_iter().filter_map(|mut question| {
         question.fill(if is_default { &placeholders } else { &no_figures }).ok().map(|()| question)
     });
     let line = |question: Question| {
@@ -130,7 +130,7 @@ pub fn crib(workbench: &Workbench) -> Result<String> {
         agreed: Vec<String>,
         claim: Vec<Claim>,
     }
-    let crib: Crib = course::toml("crib.toml")?;
+    let crib: Crib = workbench.course.toml("crib.toml")?;
     let agreed: String = crib.agreed.iter().map(|fact| format!("- {fact}\n")).collect();
     let claim = |claim: &Claim| {
         format!(

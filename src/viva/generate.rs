@@ -2,6 +2,8 @@
 //!
 //! Each one's proof is a command whose output holds the answer, which is how the tests check them.
 
+use crate::flume::Amount;
+use crate::base::course::Course;
 use anyhow::Result;
 use fastrand::Rng;
 
@@ -20,10 +22,10 @@ use crate::base::words::join;
 pub struct Generator {
     id: &'static str,
     pub lab: u8,
-    make: fn(&mut Rng) -> Result<Question>,
+    make: fn(&Course, &mut Rng) -> Result<Question>,
 }
 
-const fn generator(id: &'static str, lab: u8, make: fn(&mut Rng) -> Result<Question>) -> Generator {
+const fn generator(id: &'static str, lab: u8, make: fn(&Course, &mut Rng) -> Result<Question>) -> Generator {
     Generator { id, lab, make }
 }
 
@@ -43,12 +45,12 @@ pub const GENERATORS: [Generator; 12] = [
 ];
 
 impl Generator {
-    pub fn question(&self, seed: u64) -> Result<Question> {
+    pub fn question(&self, course: &Course, seed: u64) -> Result<Question> {
         Ok(Question {
             id: format!("generated.{}", self.id),
             lab: self.lab,
             marks: 2,
-            ..(self.make)(&mut Rng::with_seed(seed))?
+            ..(self.make)(course, &mut Rng::with_seed(seed))?
         })
     }
 }
@@ -81,7 +83,7 @@ fn key_range(random: &mut Rng) -> Result<(String, Vec<i64>, String, String)> {
     ))
 }
 
-fn split_start(random: &mut Rng) -> Result<Question> {
+fn split_start(_: &Course, random: &mut Rng) -> Result<Question> {
     let (setting, cuts, working, proof) = key_range(random)?;
     numeric(
         format!("{setting} At which key does the last mapper start?"),
@@ -91,7 +93,7 @@ fn split_start(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn split_rows(random: &mut Rng) -> Result<Question> {
+fn split_rows(_: &Course, random: &mut Rng) -> Result<Question> {
     let (setting, cuts, working, proof) = key_range(random)?;
     let rows = cuts
         .windows(2)
@@ -105,7 +107,7 @@ fn split_rows(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn skew(random: &mut Rng) -> Result<Question> {
+fn skew(_: &Course, random: &mut Rng) -> Result<Question> {
     let (dense, far, mappers) = (random.i64(20..80), random.i64(5..20), random.usize(2..=5));
     let ids: Vec<i64> = (1001..=1000 + dense).chain(2001 - far..=2000).collect();
     let cuts = integers(1001, 2000, mappers, None)?;
@@ -138,7 +140,7 @@ fn skew(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn append_rows(random: &mut Rng) -> Result<Question> {
+fn append_rows(_: &Course, random: &mut Rng) -> Result<Question> {
     let (last, updated) = (random.u32(1700..2000), random.u32(2..30));
     numeric(
         format!(
@@ -154,7 +156,7 @@ fn append_rows(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn lob_values(random: &mut Rng) -> Result<Question> {
+fn lob_values(_: &Course, random: &mut Rng) -> Result<Question> {
     const LENGTHS: [u32; 4] = [16, 1024, 1025, 50_000];
     let limit = LENGTHS[random.u8(..4) as usize] + random.u32(0..3) - 1;
     let longer = LENGTHS.iter().filter(|length| **length > limit).count();
@@ -171,7 +173,7 @@ fn lob_values(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn export_statements(random: &mut Rng) -> Result<Question> {
+fn export_statements(_: &Course, random: &mut Rng) -> Result<Question> {
     let batch = random.u32(2..=60);
     numeric(
         format!(
@@ -183,7 +185,7 @@ fn export_statements(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn refused(random: &mut Rng) -> Result<Question> {
+fn refused(_: &Course, random: &mut Rng) -> Result<Question> {
     let (batch, events) = (random.u32(1..=3), random.u32(10..=16));
     let (capacity, every, mut depth, mut lost, mut depths) =
         (batch + random.u32(1..=3), batch + random.u32(1..=3), 0, 0, Vec::new());
@@ -206,38 +208,40 @@ fn refused(random: &mut Rng) -> Result<Question> {
 }
 
 /// The unit's log under random count and size rules: the setting, the files, the working and the lab.
-fn rolled(random: &mut Rng) -> Result<(String, usize, String, String)> {
+fn rolled(course: &Course, random: &mut Rng) -> Result<(String, usize, String, String)> {
     let lengths: Vec<_> =
-        crate::base::course::text("data/access.log")?.lines().map(|line| line.len() as u64).collect();
+        course.text("data/access.log")?.lines().map(|line| line.len() as u64).collect();
     let (count, average) = (random.u64(3..=16), lengths.iter().sum::<u64>() / lengths.len().max(1) as u64);
     // Halfway between two multiples of a line, so that the average is enough to work it out by.
     let size = if random.bool() { 0 } else { average * random.u64(2..=5) + average / 2 };
-    let mut files: Vec<(u64, u64)> = Vec::new();
+    let most = Amount { events: count, body_bytes: size };
+    let mut files = Vec::new();
+    let mut open = Amount::default();
     for length in &lengths {
-        match files.last_mut().filter(|(events, bytes)| Roll::due((*events, *bytes), (count, size)).is_none())
-        {
-            Some(open) => *open = (open.0 + 1, open.1 + length),
-            None => files.push((1, *length)),
+        if Roll::due(open, most).is_some() {
+            files.push(std::mem::take(&mut open));
         }
+        open.add_event(*length as usize);
     }
+    files.push(open);
     let setting = format!(
         "{} events of about {average} bytes reach an HDFS sink at once, with rollCount {count} and rollSize {size}.",
         lengths.len()
     );
     let working = format!(
         "A file closes at whichever rule it meets first, and 0 is off. The files hold {} events.",
-        join(files.iter().map(|(events, _)| events), ", ")
+        join(files.iter().map(|file| file.events), ", ")
     );
     Ok((setting, files.len(), working, format!("lab 10 --roll-count {count} --roll-size {size}")))
 }
 
-fn roll_files(random: &mut Rng) -> Result<Question> {
-    let (setting, files, working, proof) = rolled(random)?;
+fn roll_files(course: &Course, random: &mut Rng) -> Result<Question> {
+    let (setting, files, working, proof) = rolled(course, random)?;
     numeric(format!("{setting} How many files land?"), files, working, proof)
 }
 
-fn namenode(random: &mut Rng) -> Result<Question> {
-    let (setting, files, working, proof) = rolled(random)?;
+fn namenode(course: &Course, random: &mut Rng) -> Result<Question> {
+    let (setting, files, working, proof) = rolled(course, random)?;
     let ask = format!("{setting} At {NAMENODE_BYTES} bytes a file, how much NameNode memory do they take?");
     numeric(
         ask,
@@ -247,10 +251,11 @@ fn namenode(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn schema_change(random: &mut Rng) -> Result<Question> {
+fn schema_change(course: &Course, random: &mut Rng) -> Result<Question> {
     let (changes, is_backward) = (avro::changes(), random.bool());
     let (change, removed, added) = &changes[random.u8(..changes.len() as u8) as usize];
-    let (old, new) = (avro::sale_schema()?, avro::changed_schema(removed, added)?);
+    let old = avro::sale_schema(course)?;
+    let new = avro::changed_schema(&old, removed, added)?;
     let found = if is_backward { obstacles(&old, &new) } else { obstacles(&new, &old) }?;
     let (reader, data) = if is_backward { ("new", "old") } else { ("old", "new") };
     let [right, wrong] = if found.is_empty() { ["Yes", "No"] } else { ["No", "Yes"] }.map(String::from);
@@ -269,10 +274,10 @@ fn schema_change(random: &mut Rng) -> Result<Question> {
     })
 }
 
-fn projection(random: &mut Rng) -> Result<Question> {
+fn projection(course: &Course, random: &mut Rng) -> Result<Question> {
     let (sales, bytes) = (
-        crate::db::sample::sales()?,
-        specimen_column_bytes(crate::base::course::bytes("data/sales-9.parquet")?.into_owned())?,
+        crate::db::sample::sales(course)?,
+        specimen_column_bytes(course.bytes("data/sales-9.parquet")?.into_owned())?,
     );
     let mut columns: Vec<_> = names(sales.schema_ref()).into_iter().zip(bytes).collect();
     let listed = join(columns.iter().map(|(name, bytes)| format!("{name} {bytes}")), ", ");
@@ -292,7 +297,7 @@ fn projection(random: &mut Rng) -> Result<Question> {
     )
 }
 
-fn fan_out(random: &mut Rng) -> Result<Question> {
+fn fan_out(_: &Course, random: &mut Rng) -> Result<Question> {
     let hosts: Vec<_> =
         ["A", "B", "C"].into_iter().map(|host| (host, random.u32(1..=4), random.u32(2..=9))).collect();
     let side = |count: fn(&(&str, u32, u32)) -> u32| {

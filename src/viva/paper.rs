@@ -1,5 +1,6 @@
 //! Chooses questions: for a drill, for a revision sheet, and in the exam's shape.
 
+use crate::base::course::Course;
 use anyhow::{Result, ensure};
 
 use super::bank::{Bank, fill};
@@ -19,7 +20,7 @@ pub struct Filter {
     pub only_generated: bool,
 }
 
-fn candidates(bank: &Bank, filter: &Filter, random: &mut fastrand::Rng) -> Result<Vec<Question>> {
+fn candidates(course: &Course, bank: &Bank, filter: &Filter, random: &mut fastrand::Rng) -> Result<Vec<Question>> {
     let is_wanted = |lab: u8, marks: u8| {
         (filter.labs.is_empty() || filter.labs.contains(&lab))
             && filter.marks.is_none_or(|wanted| wanted == marks)
@@ -33,7 +34,7 @@ fn candidates(bank: &Bank, filter: &Filter, random: &mut fastrand::Rng) -> Resul
     let generated = GENERATORS
         .iter()
         .filter(|generator| is_wanted(generator.lab, 2))
-        .map(|generator| generator.question(random.u64(..)));
+        .map(|generator| generator.question(course, random.u64(..)));
     written.chain(generated).collect()
 }
 
@@ -47,14 +48,14 @@ pub fn pick(
     progress: Option<&Progress>,
 ) -> Result<Vec<Question>> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut questions = candidates(bank, filter, &mut random)?;
+    let mut questions = candidates(&workbench.course, bank, filter, &mut random)?;
     ensure!(
         !questions.is_empty(),
         "no question matches. Leave out --marks or --generated, or choose another --lab"
     );
     if let Some(count) = count {
         while filter.only_generated && questions.len() < count {
-            questions.extend(candidates(bank, filter, &mut random)?);
+            questions.extend(candidates(&workbench.course, bank, filter, &mut random)?);
         }
         shuffle(&mut questions, &mut random);
         questions.sort_by_key(|question| progress.map(|progress| progress.urgency(&question.id)));
@@ -67,12 +68,10 @@ pub fn pick(
 }
 
 /// A paper in the exam's shape, with its figures still to fill. Each part spreads over as many labs as it can.
-pub(super) fn exam(bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>> {
+pub(super) fn exam(course: &Course, bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>> {
     let (mut random, mut paper) = (fastrand::Rng::with_seed(seed), Vec::new());
     for (marks, count) in EXAM {
-        let mut questions = candidates(
-            bank,
-            &Filter { labs: labs.to_vec(), marks: Some(marks), only_generated: false },
+        let mut questions = candidates(course, bank, &Filter { labs: labs.to_vec(), marks: Some(marks), only_generated: false },
             &mut random,
         )?;
         shuffle(&mut questions, &mut random);
@@ -87,7 +86,7 @@ pub(super) fn exam(bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>>
 }
 
 pub fn mock(workbench: &Workbench, bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>> {
-    let mut paper = exam(bank, labs, seed)?;
+    let mut paper = exam(&workbench.course, bank, labs, seed)?;
     fill(workbench, &mut paper).map(|()| paper)
 }
 

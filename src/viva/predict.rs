@@ -1,5 +1,7 @@
 //! `lab N --predict`: a guess made before the measurement.
 
+use std::io::Write;
+use crate::home::Workbench;
 use anyhow::{Result, bail};
 
 use super::{marking, session};
@@ -15,11 +17,10 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    /// Asks on standard error, which leaves standard output to the report.
-    pub fn ask(lab: &Lab, width: usize) -> Result<Self> {
-        let (front, _) = lab.words()?;
+    pub fn ask(workbench: &Workbench, lab: &Lab, width: usize, out: &mut dyn Write) -> Result<Self> {
+        let (front, _) = lab.words(&workbench.course)?;
         let mut question = text::fill(&front.predict, width, "", "") + "your guess";
-        while let Some(reply) = session::prompt(&question, &mut std::io::stderr())? {
+        while let Some(reply) = session::prompt(&*workbench.console, &question, out)? {
             match marking::numbers(&reply)[..] {
                 [guess] => return Ok(Self { figure: front.key_figure, guess }),
                 _ => question = "Type one number".into(),

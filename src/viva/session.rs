@@ -1,5 +1,6 @@
-//! Asks, marks and explains, at the terminal.
+//! One sitting of the viva: asks each question, marks the reply, and explains the answer.
 
+use crate::base::console::Console;
 use std::io::Write;
 
 use anyhow::Result;
@@ -8,28 +9,26 @@ use super::marking;
 use super::paper::heading;
 use super::progress::Progress;
 use super::question::Question;
-use crate::home::Home;
+use crate::home::Workbench;
 use crate::report::text::prose;
 use crate::report::text::underlined;
 
 /// `None` at the end of the input, or when the student quits.
-pub(super) fn prompt(text: &str, out: &mut dyn Write) -> Result<Option<String>> {
+pub(super) fn prompt(console: &dyn Console, text: &str, out: &mut dyn Write) -> Result<Option<String>> {
     write!(out, "{text}> ")?;
     out.flush()?;
-    let mut line = String::new();
-    let has_line = std::io::stdin().read_line(&mut line)? > 0;
-    Ok(Some(line.trim().to_string())
-        .filter(|line| has_line && !["q", "quit", "exit"].contains(&line.to_lowercase().as_str())))
+    let reply = console.read_line()?.map(|line| line.trim().to_string());
+    Ok(reply.filter(|reply| !["q", "quit", "exit"].contains(&reply.to_lowercase().as_str())))
 }
 
 /// Asks until the reply can be understood. An empty one gives `None` inside: the student does not know.
-fn insist<T>(
+fn insist<T>(console: &dyn Console, 
     label: &str,
     help: &str,
     out: &mut dyn Write,
     understand: impl Fn(&str) -> Option<T>,
 ) -> Result<Option<Option<T>>> {
-    while let Some(reply) = prompt(label, out)? {
+    while let Some(reply) = prompt(console, label, out)? {
         match understand(&reply) {
             None if !reply.is_empty() => writeln!(out, "{help} Enter skips, and q stops.")?,
             understood => return Ok(Some(understood)),
@@ -39,17 +38,17 @@ fn insist<T>(
 }
 
 /// The share of the marks earned, or `None` if the student stopped.
-fn ask(question: &Question, seed: u64, width: usize, out: &mut dyn Write) -> Result<Option<f64>> {
+fn ask(console: &dyn Console, question: &Question, seed: u64, width: usize, out: &mut dyn Write) -> Result<Option<f64>> {
     let (choices, answer) = (question.choices(seed), prose(&question.answered(seed), width));
     let is_right = match (&question.number, &question.right) {
-        (Some(number), _) => insist("number", "Type a number.", out, |reply| {
+        (Some(number), _) => insist(console, "number", "Type a number.", out, |reply| {
             (!marking::numbers(reply).is_empty()).then(|| marking::is_same_number(reply, number))
         })?,
-        (_, Some(right)) => insist("letter", "Type the letter of one choice.", out, |reply| {
+        (_, Some(right)) => insist(console, "letter", "Type the letter of one choice.", out, |reply| {
             marking::choice(reply, &choices).map(|index| choices[index] == right)
         })?,
         _ => {
-            if prompt("Answer aloud or on paper, then press Enter", out)?.is_none() {
+            if prompt(console, "Answer aloud or on paper, then press Enter", out)?.is_none() {
                 return Ok(None);
             }
             write!(out, "\n{answer}")?;
@@ -57,8 +56,7 @@ fn ask(question: &Question, seed: u64, width: usize, out: &mut dyn Write) -> Res
             let count = |reply: &str| {
                 marking::numbers(reply).first().copied().filter(|made| (0.0..=points as f64).contains(made))
             };
-            let made = insist(
-                &format!("Mark yourself: how many of the {points} points did you make?"),
+            let made = insist(console, &format!("Mark yourself: how many of the {points} points did you make?"),
                 &format!("Type a number from 0 to {points}."),
                 out,
                 count,
@@ -72,7 +70,7 @@ fn ask(question: &Question, seed: u64, width: usize, out: &mut dyn Write) -> Res
 }
 
 pub fn ask_all(
-    home: &Home,
+    workbench: &Workbench,
     questions: &[Question],
     seed: u64,
     width: usize,
@@ -93,8 +91,8 @@ pub fn ask_all(
             underlined(&heading(number, question), '─', width),
             prose(&question.posed(seed), width)
         )?;
-        let Some(share) = ask(question, seed, width, out)? else { break };
-        Progress::record(home, question, share >= PASS)?;
+        let Some(share) = ask(&*workbench.console, question, seed, width, out)? else { break };
+        Progress::record(&workbench.home, question, share >= PASS)?;
         (earned, possible) = (
             earned + (share * f64::from(question.marks) * 2.0).round() / 2.0,
             possible + u32::from(question.marks),

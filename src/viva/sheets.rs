@@ -44,7 +44,7 @@ fn column_with(headings: &[String], words: &[&str]) -> Option<usize> {
 fn roster(workbench: &Workbench, file: &str, csv: CsvOptions) -> Result<Vec<Student>> {
     let options = ReadOptions {
         csv: CsvOptions { all_text: true, header: Some(true), ..csv },
-        log: workbench.log,
+        log: workbench.log.clone(),
         ..ReadOptions::default()
     };
     let rows =
@@ -127,7 +127,7 @@ pub fn write_sheets(
         .iter()
         .map(|student| seed ^ u64::from(crc32fast::hash(student.roll.to_lowercase().as_bytes())) << 32)
         .collect();
-    let mut papers = seeds.iter().map(|seed| exam(bank, labs, *seed)).collect::<Result<Vec<_>>>()?;
+    let mut papers = seeds.iter().map(|seed| exam(&workbench.course, bank, labs, *seed)).collect::<Result<Vec<_>>>()?;
     fill(workbench, papers.iter_mut().flatten())?;
     let (mut files, mut key_page, mut key_rows, mut taken) =
         (Vec::new(), String::new(), Vec::new(), HashSet::new());

@@ -7,14 +7,11 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use ingestlab::base::clock::Clock;
 use ingestlab::format::Dataset;
 use ingestlab::format::ReadOptions;
 use ingestlab::format::Scan;
 use ingestlab::home::Workbench;
-use ingestlab::home::Home;
 use ingestlab::home::Side;
-use ingestlab::base::log::Log;
 use ingestlab::base::disk;
 use ingestlab::flume;
 use ingestlab::sqoop;
@@ -22,8 +19,7 @@ use ingestlab::convert;
 
 fn fuzz<T>(prepare: impl FnOnce(&Workbench) -> T, attempt: impl Fn(&Workbench, &T, &mut Rng)) {
     let folder = tempfile::tempdir().unwrap();
-    let workbench =
-        Workbench { home: Home::at(folder.path()).unwrap(), clock: Clock::fixed(), log: Log { quiet: true } };
+    let workbench = Workbench::open(folder.path(), Path::new(env!("CARGO_BIN_EXE_ingestlab"))).unwrap().repeatable();
     disk::create_folder(&hdfs(&workbench, "/")).unwrap();
     let prepared = prepare(&workbench);
     let deadline = std::env::var("INGESTLAB_FUZZ_SECONDS")
@@ -90,15 +86,15 @@ fn imported(workbench: &Workbench, imports: &[&str], is_wanted: fn(&Path) -> boo
 fn read_damaged(workbench: &Workbench, seeds: &[Vec<u8>], name: &str, random: &mut Rng) {
     let place = workbench.home.place(name, Side::Hdfs).unwrap();
     std::fs::write(&place.path, mutated(&seeds[random.usize(..seeds.len())], random)).unwrap();
-    let columns = ingestlab::value::Column::all_of(ingestlab::db::sample::sales().unwrap().schema_ref());
+    let columns = ingestlab::value::Column::all_of(ingestlab::db::sample::sales(&workbench.course).unwrap().schema_ref());
     let dialect =
         ingestlab::format::text::Dialect { enclose: Some(b'"'), escape: Some(b'\\'), ..Default::default() };
     let options = if random.u8(..3) == 0 {
-        ReadOptions::laid_out(ingestlab::format::Layout { columns, dialect })
+        ReadOptions::laid_out(ingestlab::format::Layout { columns, dialect }, &workbench.log)
     } else {
         ReadOptions::default()
     };
-    let read = Dataset::open(&workbench.home, &place, &ReadOptions { log: workbench.log, ..options }).and_then(
+    let read = Dataset::open(&workbench.home, &place, &ReadOptions { log: workbench.log.clone(), ..options }).and_then(
         |dataset| {
             dataset.parts[0].anatomy()?;
             dataset.read(&Scan::default())?.try_for_each(|batch| batch.map(drop))
@@ -142,9 +138,9 @@ fn a_damaged_lobfile_never_panics() {
 #[test]
 fn damaged_delimited_text_never_panics() {
     let spreadsheet = "Title;;\r\n\r\nday;price;note\r\n31/01/2024 9:05 PM;₹1.234,50;\"a;\"\"b\"\"\"\r\n01-Feb-24;(2,00);తెలుగు\r\n";
-    let prepare = |_: &Workbench| {
+    let prepare = |workbench: &Workbench| {
         vec![
-            ingestlab::base::course::bytes("data/sales.csv").unwrap().into_owned(),
+            workbench.course.bytes("data/sales.csv").unwrap().into_owned(),
             spreadsheet.into(),
             "D1,\"a\\\"b\",c\\,d,externalLob(lf,_lob/a.lob,1,2),e,1,2.0,null\n".into(),
         ]

@@ -123,7 +123,7 @@ fn decode(payload: &Bytes, events: u64) -> Result<Vec<Event>> {
 }
 
 /// Locks the log, checks every record not yet taken, and counts their events.
-pub fn open(folder: &Path, messages: Log) -> Result<(LogWriter, LogReader, usize)> {
+pub fn open(folder: &Path, messages: &Log) -> Result<(LogWriter, LogReader, usize)> {
     let lock = Lock::attempt(&folder.join("in_use.lock"))?;
     let lock = lock.with_context(|| {
         format!(

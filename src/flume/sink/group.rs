@@ -3,21 +3,47 @@
 //! A sink that fails rests, for a second at first and twice as long each time. Flume's HDFS sink hides its I/O
 //! errors from the group, and so never fails over; ours does.
 
+use crate::flume::conditions::Conditions;
 use super::Drain;
 use crate::flume::config::Scope;
-use crate::home::Workbench;
 
-const TYPES: [(&str, &str); 3] = [
-    ("default", "DefaultSinkProcessor"),
-    ("failover", "FailoverSinkProcessor"),
-    ("load_balance", "LoadBalancingSinkProcessor"),
-];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Order {
     Priority,
     RoundRobin,
     Random,
+}
+
+/// How the sinks of a group take turns. Flume calls this the sink processor.
+pub struct Turns {
+    order: Order,
+    longest_rest_ms: i64,
+}
+
+/// Each of these builds one type of sink processor, from the group's settings.
+impl Turns {
+    pub fn lone_sink(group: &Scope, drains: &mut [Drain]) -> Self {
+        if drains.len() > 1 {
+            group.error("sinks", "a group of several sinks needs processor.type = failover or load_balance");
+        }
+        Self::failover(group, drains)
+    }
+
+    /// Puts the sink of the highest priority first.
+    pub fn failover(group: &Scope, drains: &mut [Drain]) -> Self {
+        let processor = group.child("processor");
+        let priority = |drain: &Drain| processor.number(&format!("priority.{}", drain.name), i64::MIN, i64::MIN);
+        drains.sort_by_cached_key(|drain| std::cmp::Reverse(priority(drain)));
+        Self { order: Order::Priority, longest_rest_ms: processor.number("maxpenalty", 30_000, 0) }
+    }
+
+    pub fn load_balance(group: &Scope, _: &mut [Drain]) -> Self {
+        let processor = group.child("processor");
+        processor.accept(&["backoff"]);
+        let order = processor.choice("selector", &[("round_robin", Order::RoundRobin), ("random", Order::Random)]);
+        Self { order: order.unwrap_or(Order::RoundRobin), longest_rest_ms: processor.number("selector.maxTimeOut", 30_000, 0) }
+    }
 }
 
 pub enum GroupStep {
@@ -38,61 +64,28 @@ pub struct Group {
     pub label: String,
     /// In a failover group, the highest priority first.
     pub drains: Vec<Drain>,
-    order: Order,
-    next: usize,
-    rests: Vec<Rest>,
-    longest_rest: i64,
+    turns: Turns,
+ /// Whose turn it is, in a round robin.
+ next: usize,
+ /// One for each sink.
+ rests: Vec<Rest>,
     pub last_error: Option<String>,
 }
 
 impl Group {
-    pub fn of_one(drain: Drain) -> Self {
-        Self {
-            label: String::new(),
-            drains: vec![drain],
-            order: Order::Priority,
-            next: 0,
-            rests: vec![Rest::default()],
-            longest_rest: 5000,
-            last_error: None,
-        }
+    pub fn new(label: String, drains: Vec<Drain>, turns: Turns) -> Self {
+        Self { label, rests: vec![Rest::default(); drains.len()], drains, turns, next: 0, last_error: None }
     }
 
-    pub fn new(scope: &Scope, mut drains: Vec<Drain>) -> Self {
-        let processor = scope.child("processor");
-        let kind = processor
-            .get("type")
-            .and_then(|_| processor.kind("type", "sink processor", &TYPES))
-            .unwrap_or("default");
-        let (order, longest_rest) = if kind == "load_balance" {
-            processor.accept(&["backoff"]);
-            let order = processor
-                .choice("selector", &[("round_robin", Order::RoundRobin), ("random", Order::Random)]);
-            (order.unwrap_or(Order::RoundRobin), processor.number("selector.maxTimeOut", 30_000, 0))
-        } else {
-            drains.sort_by_cached_key(|drain| {
-                std::cmp::Reverse(processor.number(&format!("priority.{}", drain.name), i64::MIN, i64::MIN))
-            });
-            (Order::Priority, processor.number("maxpenalty", 30_000, 0))
-        };
-        if kind == "default" && drains.len() > 1 {
-            scope.error("sinks", "a group of several sinks needs processor.type = failover or load_balance");
-        }
-        Self {
-            label: format!("{} {kind}", scope.name),
-            rests: vec![Rest::default(); drains.len()],
-            drains,
-            order,
-            next: 0,
-            longest_rest,
-            last_error: None,
-        }
+    pub fn of_one(drain: Drain) -> Self {
+        Self::new(String::new(), vec![drain], Turns { order: Order::Priority, longest_rest_ms: 5000 })
     }
 
     /// `is_urgent` tries resting sinks too.
-    pub fn step(&mut self, workbench: &Workbench, is_urgent: bool) -> GroupStep {
+    pub fn step(&mut self, conditions: &Conditions, is_urgent: bool) -> GroupStep {
+        let workbench = conditions.workbench;
         let (count, now, mut outcome) = (self.drains.len(), workbench.clock.now_ms(), GroupStep::Failed);
-        let first = match self.order {
+        let first = match self.turns.order {
             Order::Priority => 0,
             Order::RoundRobin => self.next,
             Order::Random => usize::from(workbench.clock.marker()[0]),
@@ -105,7 +98,7 @@ impl Group {
             }
             // What arrives after a healthy sink found its channel empty is that sink's, on the next step.
             let has_turn = !emptied.contains(&drain.channel.name);
-            match drain.settle(false).and_then(|()| if has_turn { drain.step() } else { Ok(false) }) {
+            match drain.settle(false).and_then(|()| if has_turn { drain.step(&conditions.pause) } else { Ok(false) }) {
                 Ok(true) => {
                     (*rest, self.next) = (Rest::default(), index + 1);
                     return GroupStep::Moved;
@@ -116,7 +109,7 @@ impl Group {
                 }
                 Err(error) => {
                     drain.failures += 1;
-                    rest.length = (rest.length * 2).max(1000).min(self.longest_rest);
+                    rest.length = (rest.length * 2).max(1000).min(self.turns.longest_rest_ms);
                     rest.until = now.saturating_add(rest.length);
                     failed_channels.push(drain.channel.clone());
                     let message = format!("{error:#}");

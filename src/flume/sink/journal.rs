@@ -63,7 +63,7 @@ pub struct Journal {
 
 impl Journal {
     /// Finishes what every dead journal in `folder` lists, and starts a new one.
-    pub fn start(folder: &Path, log: Log) -> Result<Self> {
+    pub fn start(folder: &Path, log: &Log) -> Result<Self> {
         let _turn = Lock::wait(&folder.join("starting.lock"))?;
         for path in disk::list(folder)?
             .into_iter()

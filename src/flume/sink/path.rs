@@ -13,9 +13,25 @@ enum Piece {
     Text(String),
     Header(String),
     /// In chrono's notation.
-    Time(&'static str),
+    Time(String),
     /// `%t`, which is never rounded.
     Millis,
+}
+
+/// What a letter after `%` stands for. Most mean the same to Flume and to chrono.
+fn time_piece(letter: char) -> Option<Piece> {
+    let format = match letter {
+        't' => return Some(Piece::Millis),
+        'c' => "%a %b %-d %H:%M:%S %Y".into(),
+        'D' => "%m/%d/%y".into(),
+        'e' => "%-d".into(),
+        'k' => "%-H".into(),
+        'l' => "%-I".into(),
+        'n' => "%-m".into(),
+        _ if "aAbBdHIjmMpsSyYz".contains(letter) => format!("%{letter}"),
+        _ => return None,
+    };
+    Some(Piece::Time(format))
 }
 
 #[derive(Clone, Copy)]
@@ -28,22 +44,25 @@ pub enum Zone {
 impl Zone {
     /// Java's names: `Asia/Kolkata`, `IST`, `GMT+05:30`.
     pub fn parse(name: &str) -> Option<Self> {
-        let offset =
-            name.strip_prefix("GMT").filter(|offset| offset.starts_with(['+', '-'])).and_then(|offset| {
-                let (hours, minutes) = offset[1..].split_once(':').unwrap_or_else(|| {
-                    offset[1..]
-                        .split_at_checked(offset.len().saturating_sub(3))
-                        .filter(|_| offset.len() > 3)
-                        .unwrap_or((&offset[1..], "0"))
-                });
-                format!("{}{:02}:{:02}", &offset[..1], hours.parse::<u8>().ok()?, minutes.parse::<u8>().ok()?)
-                    .parse()
-                    .ok()
-            });
-        offset
-            .map(Self::Fixed)
-            .or(if name == "IST" { "Asia/Kolkata" } else { name }.parse().ok().map(Self::Named))
+        if let Some(offset) = name.strip_prefix("GMT").and_then(java_offset) {
+            return Some(Self::Fixed(offset));
+        }
+        let name = if name == "IST" { "Asia/Kolkata" } else { name };
+        name.parse().ok().map(Self::Named)
     }
+}
+
+/// Reads `+05:30`, `+0530` or `+5`.
+fn java_offset(offset: &str) -> Option<FixedOffset> {
+    let (sign, digits) = offset.split_at_checked(1).filter(|(sign, _)| ["+", "-"].contains(sign))?;
+    let (hours, minutes) = match digits.split_once(':') {
+        Some(parts) => parts,
+        None if digits.len() > 2 => digits.split_at_checked(digits.len() - 2)?,
+        None => (digits, "0"),
+    };
+    let hours: u8 = hours.parse().ok()?;
+    let minutes: u8 = minutes.parse().ok()?;
+    format!("{sign}{hours:02}:{minutes:02}").parse().ok()
 }
 
 #[derive(Clone, Copy)]
@@ -64,34 +83,27 @@ impl Template {
 
     /// Also gives the escapes that mean nothing, which Flume drops.
     pub fn parse(mut rest: &str, clock: &Clock) -> (Self, Vec<char>) {
-        const LETTERS: &str = "a%a A%A b%b B%B c%a_%b_%-d_%H:%M:%S_%Y d%d e%-d D%m/%d/%y H%H I%I j%j k%-H l%-I m%m M%M n%-m p%p s%s S%S y%y Y%Y z%z";
-        let (mut pieces, mut unknown) = (Vec::new(), Vec::new());
+        let mut pieces = Vec::new();
+        let mut unknown = Vec::new();
         while let Some((text, after)) = rest.split_once('%') {
             pieces.push(Piece::Text(text.to_string()));
-            let named = |open: char, close: char| after.strip_prefix(open)?.split_once(close);
-            let letter =
-                after.chars().next().filter(|letter| letter.is_ascii_alphanumeric() || *letter == '%');
-            rest = &after[letter.map_or(0, char::len_utf8)..];
-            pieces.push(match (named('{', '}'), named('[', ']'), letter) {
-                (Some((header, after)), ..) => {
-                    rest = after;
-                    Piece::Header(header.to_string())
+            let between = |open: char, close: char| after.strip_prefix(open)?.split_once(close);
+            if let Some((header, after)) = between('{', '}') {
+                pieces.push(Piece::Header(header.to_string()));
+                rest = after;
+            } else if let Some((name, after)) = between('[', ']') {
+                pieces.push(Piece::Text(host(name.eq_ignore_ascii_case("ip"), clock)));
+                rest = after;
+            } else if let Some(letter) = after.chars().next().filter(char::is_ascii_alphanumeric) {
+                match time_piece(letter) {
+                    Some(piece) => pieces.push(piece),
+                    None => unknown.push(letter),
                 }
-                (_, Some((name, after)), _) => {
-                    rest = after;
-                    Piece::Text(host(name.eq_ignore_ascii_case("ip"), clock))
-                }
-                (.., Some('%') | None) => Piece::Text("%".into()),
-                (.., Some('t')) => Piece::Millis,
-                (.., Some(letter)) => LETTERS
-                    .split(' ')
-                    .find_map(|entry| entry.strip_prefix(letter))
-                    .map(Piece::Time)
-                    .unwrap_or_else(|| {
-                        unknown.push(letter);
-                        Piece::Text(String::new())
-                    }),
-            });
+                rest = &after[1..];
+            } else {
+                pieces.push(Piece::Text("%".into()));
+                rest = after.strip_prefix('%').unwrap_or(after);
+            }
         }
         pieces.push(Piece::Text(rest.to_string()));
         (Self(pieces), unknown)
@@ -132,9 +144,6 @@ impl Template {
                 (Piece::Text(text), _) => out.push_str(text),
                 (Piece::Header(name), _) => out.push_str(event.header(name).unwrap_or_default()),
                 (Piece::Millis, Some((millis, _))) => _ = write!(out, "{millis}"),
-                (Piece::Time(format), Some((_, time))) if format.contains('_') => {
-                    _ = write!(out, "{}", time.format(&format.replace('_', " ")))
-                }
                 (Piece::Time(format), Some((_, time))) => _ = write!(out, "{}", time.format(format)),
                 _ => {}
             }

@@ -4,6 +4,7 @@
 //! timer or the end; and size counts body bytes only. Unlike Flume, a batch is synced before its channel
 //! commits, a failed one is cut out again, and an event that has no path goes to `_rejected` and blocks nothing.
 
+use super::{Amount, FileCounts, Roll};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::Write;
@@ -27,41 +28,13 @@ use crate::base::platform;
 /// No expanded path is this, since none may hold a control character.
 const REJECTED_STEM: &str = "\0";
 
-/// What closed a file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Roll {
-    Count,
-    Size,
-    Interval,
-    Idle,
-    MaxOpenFiles,
-    Error,
-    Shutdown,
-}
 
-impl Roll {
-    /// The rule, if any, that a file with these events and body bytes has met. A limit of 0 is off.
-    #[inline]
-    pub fn due((events, bytes): (u64, u64), (most_events, most_bytes): (u64, u64)) -> Option<Self> {
-        if most_events > 0 && events >= most_events {
-            Some(Self::Count)
-        } else {
-            (most_bytes > 0 && bytes >= most_bytes).then_some(Self::Size)
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        ["rollCount", "rollSize", "rollInterval", "idleTimeout", "maxOpenFiles", "an error", "shutdown"]
-            [self as usize]
-    }
-}
 
 /// It holds no handle between batches, so thousands can be open.
 struct OpenFile {
     entry: Entry,
     encoder: Encoder,
-    events: u64,
-    body_bytes: u64,
+    held: Amount,
     opened_ms: i64,
     written_ms: i64,
     is_dirty: bool,
@@ -77,9 +50,7 @@ pub struct Rolling {
     closing: Vec<(OpenFile, Roll)>,
     started_ms: i64,
     counter: i64,
-    /// How many files each rule has closed, in the order that the rules first did.
-    closed: Vec<(Roll, u64)>,
-    rejected: u64,
+    counts: FileCounts,
 }
 
 impl Rolling {
@@ -96,8 +67,7 @@ impl Rolling {
             closing: Vec::new(),
             started_ms,
             counter: 0,
-            closed: Vec::new(),
-            rejected: 0,
+            counts: FileCounts::default(),
         }
     }
 
@@ -117,7 +87,7 @@ impl Rolling {
                 false => format!("{prefix}.{}{}", self.counter, settings.suffix),
             };
             let entry = Entry::new(
-                folder.join(format!("{}{name}{}", settings.in_use.0, settings.in_use.1)),
+                folder.join(format!("{}{name}{}", settings.in_use_prefix, settings.in_use_suffix)),
                 folder.join(name),
             );
             if entry.open.exists() || entry.done.exists() {
@@ -142,8 +112,7 @@ impl Rolling {
         Ok(OpenFile {
             entry,
             encoder: Encoder::new(encoding, &self.workbench.clock),
-            events: 0,
-            body_bytes: 0,
+            held: Amount::default(),
             opened_ms: now_ms,
             written_ms: now_ms,
             is_dirty: false,
@@ -153,8 +122,8 @@ impl Rolling {
     /// Appends as many of `events` as the file at `stem` takes before it must roll.
     fn append(&mut self, stem: &str, events: &[Event], now_ms: i64) -> Result<usize> {
         let limits =
-            if stem == REJECTED_STEM { (0, 0) } else { (self.settings.roll_count, self.settings.roll_bytes) };
-        let due = |file: &OpenFile| Roll::due((file.events, file.body_bytes), limits);
+            if stem == REJECTED_STEM { Amount::default() } else { self.settings.most_in_file };
+        let due = |file: &OpenFile| Roll::due(file.held, limits);
         if let Some(roll) = self.open.get(stem).and_then(due) {
             self.closing.extend(self.open.remove(stem).map(|file| (file, roll)));
         }
@@ -175,8 +144,8 @@ impl Rolling {
         (file.is_dirty, file.written_ms) = (true, now_ms);
         while let Some(event) = events.get(taken).filter(|_| due(file).is_none()) {
             file.encoder.append(event, now_ms)?;
-            (file.events, file.body_bytes, taken) =
-                (file.events + 1, file.body_bytes + event.body.len() as u64, taken + 1);
+            file.held.add_event(event.body.len());
+ taken += 1;
         }
         Ok(taken)
     }
@@ -197,7 +166,7 @@ impl Rolling {
             let taken = match event.header(REJECTED).or(expanded.err()).or(outside) {
                 None => self.append(&stem, &events[..run], now_ms)?,
                 Some(reason) => {
-                    if self.rejected + rejected == 0 {
+                    if self.counts.rejected_events + rejected == 0 {
                         self.workbench.log.warn(format_args!(
                             "an event goes to {}: {reason}",
                             self.settings.root.join("_rejected.*")
@@ -251,13 +220,13 @@ impl Rolling {
 
 impl Sink for Rolling {
     fn start(&mut self) -> Result<()> {
-        self.journal = Some(Journal::start(&self.journal_folder, self.workbench.log)?);
+        self.journal = Some(Journal::start(&self.journal_folder, &self.workbench.log)?);
         Ok(())
     }
 
     fn write(&mut self, events: &[Event]) -> Result<()> {
         let written =
-            self.append_all(events).and_then(|rejected| self.flush().map(|()| self.rejected += rejected));
+            self.append_all(events).and_then(|rejected| self.flush().map(|()| self.counts.rejected_events += rejected));
         written.inspect_err(|_| {
             // Closing a file cuts it back to the last batch that counted.
             self.close_where(|file| file.is_dirty.then_some(Roll::Error));
@@ -268,28 +237,24 @@ impl Sink for Rolling {
     fn settle(&mut self, is_last: bool) -> Result<()> {
         let (now_ms, roll_ms, idle_ms) =
             (self.workbench.clock.now_ms(), self.settings.roll_ms, self.settings.idle_ms);
-        self.close_where(|file| match () {
-            _ if roll_ms > 0 && now_ms - file.opened_ms >= roll_ms => Some(Roll::Interval),
-            _ if idle_ms > 0 && now_ms - file.written_ms >= idle_ms => Some(Roll::Idle),
-            _ => is_last.then_some(Roll::Shutdown),
-        });
+        self.close_where(|file| if roll_ms > 0 && now_ms - file.opened_ms >= roll_ms { Some(Roll::Interval) } else if idle_ms > 0 && now_ms - file.written_ms >= idle_ms { Some(Roll::Idle) } else { is_last.then_some(Roll::Shutdown) });
         self.closing.iter().try_for_each(|(file, _)| file.entry.finish())?;
         for (_, roll) in self.closing.drain(..).filter(|(file, _)| file.entry.length > 0) {
-            match self.closed.iter_mut().find(|(rule, _)| *rule == roll) {
+            match self.counts.closed.iter_mut().find(|(rule, _)| *rule == roll) {
                 Some((_, files)) => *files += 1,
-                None => self.closed.push((roll, 1)),
+                None => self.counts.closed.push((roll, 1)),
             }
         }
-        match self.journal.take_if(|_| is_last) {
-            Some(journal) => journal.end(),
-            None => self
-                .journal
-                .iter_mut()
-                .try_for_each(|journal| journal.compact(self.open.values().map(|file| &file.entry))),
+        if let Some(journal) = self.journal.take_if(|_| is_last) {
+            journal.end()?;
         }
+        if let Some(journal) = &mut self.journal {
+            journal.compact(self.open.values().map(|file| &file.entry))?;
+        }
+        Ok(())
     }
 
-    fn results(&self) -> (Vec<(Roll, u64)>, u64) {
-        (self.closed.clone(), self.rejected)
+    fn file_counts(&self) -> FileCounts {
+        self.counts.clone()
     }
 }

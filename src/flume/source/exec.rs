@@ -14,10 +14,9 @@ use crate::flume::config::Scope;
 use crate::flume::config::Severity;
 use crate::flume::event::Event;
 use crate::home::Workbench;
-use crate::base::log::Log;
 use crate::base::platform;
 
-pub struct Exec {
+struct Exec {
     words: Vec<String>,
     restart_after: Option<Duration>,
     shows_errors: bool,
@@ -26,16 +25,23 @@ pub struct Exec {
     child: Option<Child>,
     inbox: Inbox<Event>,
     ended: Option<Instant>,
-    log: Log,
+    workbench: Workbench,
+}
+
+pub fn build(scope: &Scope) -> Option<Box<dyn Source>> {
+    Some(Box::new(Exec::new(scope)))
 }
 
 impl Exec {
-    pub fn new(scope: &Scope) -> Self {
+    fn new(scope: &Scope) -> Self {
         let (command, shell) = (scope.required("command"), scope.get("shell"));
         let mut words: Vec<_> = shell.unwrap_or(command).split_whitespace().map(String::from).collect();
         if shell.is_none() && words.iter().any(|word| ["|", "&&", ">", ";", "2>&1"].contains(&word.as_str()))
         {
             scope.report(Severity::Error, "command", "with no shell, a | or a > is only an argument, and nothing is filtered. Add shell = /bin/sh -c");
+        }
+        if command.split_whitespace().any(|word| word == "tail" || word.ends_with("/tail")) {
+            scope.report(Severity::Warning, "command", "tail keeps no position: each start skips all but the last ten lines, or repeats them. Use a TAILDIR source");
         }
         words.extend(shell.map(|_| command.to_string()));
         scope.accept(&["charset"]);
@@ -50,17 +56,14 @@ impl Exec {
             child: None,
             inbox: Inbox::new().1,
             ended: None,
-            log: scope.config.workbench.log,
+            workbench: scope.config.workbench.clone(),
         }
     }
 
     fn spawn(&mut self) -> Result<()> {
         // Windows has no tail or cat, so a config may use ours, which need not be on the PATH.
-        let mut command = Command::new(if self.words[0] == "ingestlab" {
-            std::env::current_exe()?
-        } else {
-            self.words[0].clone().into()
-        });
+        let program = &self.words[0];
+        let mut command = if program == "ingestlab" { self.workbench.own_program() } else { Command::new(program) };
         command
             .args(&self.words[1..])
             .stdin(Stdio::null())
@@ -88,7 +91,7 @@ impl Source for Exec {
                 if !status.success() && self.restart_after.is_none() {
                     bail!("{} ended with {status}. To see why, set logStdErr = true", self.words[0]);
                 }
-                self.log.info(format_args!("Command [{}] ended with {status}", self.words[0]));
+                self.workbench.log.info(format_args!("Command [{}] ended with {status}", self.words[0]));
                 self.ended = Some(Instant::now());
             }
             if self.ended.zip(self.restart_after).is_some_and(|(ended, pause)| ended.elapsed() >= pause) {

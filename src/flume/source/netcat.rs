@@ -3,6 +3,8 @@
 //! After a line that is too long, Flume closes the connection and drops whatever follows; we answer `FAILED` for
 //! that line alone. We also keep a last line that has no newline.
 
+use std::thread::JoinHandle;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::io::Write;
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, Weak};
@@ -21,19 +23,26 @@ const MOST_CLIENTS: usize = 256;
 /// For `--until-idle`.
 const QUIET: Duration = Duration::from_secs(1);
 
-pub struct Netcat {
+struct Netcat {
     address: (String, u16),
     longest: usize,
     acknowledges: bool,
     inbox: Inbox<(Event, Arc<TcpStream>)>,
     /// `None` once the source has stopped.
     clients: Arc<Mutex<Option<Vec<Weak<TcpStream>>>>>,
+    /// The clients whose lines are in the batch under way.
     owed: Vec<Arc<TcpStream>>,
+    /// The thread that accepts clients, and the address at which it waits.
+    listening: Option<(JoinHandle<()>, SocketAddr)>,
     refused: u64,
 }
 
+pub fn build(scope: &Scope) -> Option<Box<dyn Source>> {
+    Some(Box::new(Netcat::new(scope)))
+}
+
 impl Netcat {
-    pub fn new(scope: &Scope) -> Self {
+    fn new(scope: &Scope) -> Self {
         scope.accept(&["encoding"]);
         scope.required("port");
         Self {
@@ -43,6 +52,7 @@ impl Netcat {
             inbox: Inbox::new().1,
             clients: Arc::new(Mutex::new(Some(Vec::new()))),
             owed: Vec::new(),
+ listening: None,
             refused: 0,
         }
     }
@@ -60,10 +70,12 @@ impl Source for Netcat {
         let (host, port) = &self.address;
         let listener = TcpListener::bind((host.as_str(), *port))
             .with_context(|| format!("cannot listen on {host}:{port}. Is another agent using the port?"))?;
-        workbench.log.info(format_args!("Listening on {}", listener.local_addr()?));
-        let ((sender, inbox), clients) = (Inbox::new(), self.clients.clone());
+        let address = listener.local_addr()?;
+ workbench.log.info(format_args!("Listening on {address}"));
+ let (sender, inbox) = Inbox::new();
+ let clients = self.clients.clone();
         self.inbox = inbox;
-        std::thread::spawn(move || {
+ let acceptor = std::thread::spawn(move || {
             for client in listener.incoming().flatten().map(Arc::new) {
                 let mut clients = lock(&clients);
                 let Some(clients) = clients.as_mut() else { return };
@@ -81,10 +93,11 @@ impl Source for Netcat {
                 });
             }
         });
-        Ok(())
-    }
+ self.listening = Some((acceptor, address));
+ Ok(())
+ }
 
-    fn poll(&mut self, _: usize) -> Result<Vec<Event>> {
+ fn poll(&mut self, _: usize) -> Result<Vec<Event>> {
         // One line at a time keeps each client's answers in the order of its lines.
         while let Some((event, client)) = self.inbox.take(1).pop() {
             if event.body.len() < self.longest
@@ -124,16 +137,28 @@ impl Source for Netcat {
     }
 
     fn stop(&mut self) -> bool {
-        lock(&self.clients)
-            .take()
-            .iter()
-            .flatten()
-            .filter_map(Weak::upgrade)
-            .for_each(|client| _ = client.shutdown(Shutdown::Read));
+        let clients = lock(&self.clients).take().unwrap_or_default();
+        for client in clients.iter().filter_map(Weak::upgrade) {
+            let _ = client.shutdown(Shutdown::Read);
+        }
         true
     }
 
     fn refused(&self) -> u64 {
         self.refused
+    }
+}
+
+/// Frees the port for the next agent. The thread that holds it is waiting for a client, so we call on it as one.
+impl Drop for Netcat {
+    fn drop(&mut self) {
+        self.stop();
+        let Some((acceptor, mut address)) = self.listening.take() else { return };
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+        }
+        if TcpStream::connect_timeout(&address, QUIET).is_ok() {
+            let _ = acceptor.join();
+        }
     }
 }

@@ -6,10 +6,14 @@ use super::Source;
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
 
-pub struct Seq(std::ops::Range<u64>);
+struct Seq(std::ops::Range<u64>);
+
+pub fn build(scope: &Scope) -> Option<Box<dyn Source>> {
+    Some(Box::new(Seq::new(scope)))
+}
 
 impl Seq {
-    pub fn new(scope: &Scope) -> Self {
+    fn new(scope: &Scope) -> Self {
         Self(0..scope.number("totalEvents", u64::MAX, 0))
     }
 }

@@ -49,7 +49,7 @@ impl Progress {
     }
 }
 
-pub struct Spooldir {
+struct Spooldir {
     folder: Place,
     suffix: String,
     deletes: bool,
@@ -69,8 +69,12 @@ pub struct Spooldir {
     _lock: Option<Lock>,
 }
 
+pub fn build(scope: &Scope) -> Option<Box<dyn Source>> {
+    Some(Box::new(Spooldir::new(scope)?))
+}
+
 impl Spooldir {
-    pub fn new(scope: &Scope) -> Option<Self> {
+    fn new(scope: &Scope) -> Option<Self> {
         scope.accept(&[
             "trackerDir",
             "maxBackoff",
@@ -193,6 +197,10 @@ impl Source for Spooldir {
             self.commit()?;
         }
         Ok(Vec::new())
+    }
+
+    fn retries(&self) -> bool {
+        true
     }
 
     fn commit(&mut self) -> Result<()> {

@@ -61,7 +61,7 @@ impl Followed {
     }
 }
 
-pub struct Taildir {
+struct Taildir {
     groups: Vec<Group>,
     position_path: PathBuf,
     positions: Option<PositionFile>,
@@ -83,8 +83,12 @@ fn read_head(mut file: &File, length: u64) -> std::io::Result<Vec<u8>> {
     Ok(head)
 }
 
+pub fn build(scope: &Scope) -> Option<Box<dyn Source>> {
+    Some(Box::new(Taildir::new(scope)))
+}
+
 impl Taildir {
-    pub fn new(scope: &Scope) -> Self {
+    fn new(scope: &Scope) -> Self {
         scope.accept(&[
             "maxBatchCount",
             "writePosInterval",
@@ -124,7 +128,7 @@ impl Taildir {
             has_offset_header: scope.flag("byteOffsetHeader", false),
             files: Vec::new(),
             last_scan: Instant::now(),
-            log: scope.config.workbench.log,
+            log: scope.config.workbench.log.clone(),
         }
     }
 
@@ -166,7 +170,7 @@ impl Taildir {
             (file.is_gone, file.has_more) = (found.is_none(), file.has_more || found.is_none());
             if let Some((path, metadata, ..)) = found {
                 file.position.file.clone_from(path);
-                truncated.extend(Self::revisit(file, metadata, self.idle_timeout, self.log)?);
+                truncated.extend(Self::revisit(file, metadata, self.idle_timeout, &self.log)?);
             }
         }
         // The copy that a truncation left may be newer than the listing.
@@ -210,7 +214,7 @@ impl Taildir {
                     },
                     group,
                 );
-                Self::revisit(&mut file, metadata, self.idle_timeout, self.log)?;
+                Self::revisit(&mut file, metadata, self.idle_timeout, &self.log)?;
                 self.files.push(file);
             }
         }
@@ -223,7 +227,7 @@ impl Taildir {
         file: &mut Followed,
         metadata: &Metadata,
         idle_timeout: Duration,
-        log: Log,
+        log: &Log,
     ) -> Result<Option<Position>> {
         let (now, position) = (Some((metadata.len(), metadata.modified()?)), &mut file.position);
         if file.seen == now {
@@ -337,6 +341,10 @@ impl Source for Taildir {
     fn poll(&mut self, most: usize) -> Result<Vec<Event>> {
         let events = if self.last_scan.elapsed() < RESCAN_INTERVAL { self.read(most)? } else { Vec::new() };
         if events.is_empty() { self.scan(false).and_then(|()| self.read(most)) } else { Ok(events) }
+    }
+
+    fn retries(&self) -> bool {
+        true
     }
 
     fn commit(&mut self) -> Result<()> {

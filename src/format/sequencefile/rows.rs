@@ -70,7 +70,7 @@ pub struct SequenceRows {
 }
 
 impl SequenceRows {
-    pub fn open(path: &Path, layout: Option<Layout>, log: Log) -> Result<Self> {
+    pub fn open(path: &Path, layout: Option<Layout>, log: &Log) -> Result<Self> {
         let header = PairReader::open(path, &Meter::default())?.header;
         let (key, value) = (Writable::of_class(&header.key_class), Writable::of_class(&header.value_class));
         let (form, columns) = match (layout, header.metadata.get(COLUMNS_KEY)) {

@@ -36,7 +36,7 @@ impl Row {
 }
 
 /// `name` is the file's name, which says whether a file with no separator is a table at all.
-pub fn sniff(sample: &str, name: &str, options: &CsvOptions, log: Log) -> Result<Shape> {
+pub fn sniff(sample: &str, name: &str, options: &CsvOptions, log: &Log) -> Result<Shape> {
     ensure!(
         !sample.contains('\0'),
         "it holds NUL bytes, so it is neither text nor any format that ingestlab reads. If it is UTF-16, add --encoding utf-16"

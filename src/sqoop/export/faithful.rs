@@ -42,7 +42,7 @@ pub fn load_by_bytes(
             let parsed = records
                 .into_iter()
                 .map_while(|record| read_rows(record, layout).map_err(|error| failures.push(error)).ok());
-            let loaded = loader.load(db, parsed.fuse().map(Ok), Log { quiet: true });
+            let loaded = loader.load(db, parsed.fuse().map(Ok), &Log::default());
             failures.extend(loaded.err());
         }
     }

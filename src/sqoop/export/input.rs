@@ -45,7 +45,7 @@ impl Input {
         let dataset = Dataset::open(
             &workbench.home,
             place,
-            &ReadOptions { text_layout: Some(layout.clone()), log: workbench.log, ..ReadOptions::default() },
+            &ReadOptions { text_layout: Some(layout.clone()), log: workbench.log.clone(), ..ReadOptions::default() },
         )?;
         let names = value::names(&dataset.schema);
         let by_name = |column: &Column| {
@@ -116,7 +116,7 @@ fn dialect(workbench: &Workbench, args: &Args, place: &Place) -> Result<Dialect>
     if let Some(marker) = args.properties.get("postgresql.null.string") {
         (base.null_string, base.null_other) = (marker.clone(), marker.clone());
     }
-    let mut dialect = delimiters::input(args, base, workbench.log)?;
+    let mut dialect = delimiters::input(args, base, &workbench.log)?;
     // COPY has one marker for every type.
     if dialect.is_csv && dialect.null_other.is_empty() {
         dialect.null_other = dialect.null_string.clone();

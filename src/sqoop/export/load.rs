@@ -45,7 +45,7 @@ impl<'a> Loader<'a> {
         &mut self,
         db: &mut dyn Database,
         batches: impl Iterator<Item = Result<RecordBatch>>,
-        log: Log,
+        log: &Log,
     ) -> Result<()> {
         let progress = log.counter("rows");
         let mut batches =

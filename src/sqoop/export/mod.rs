@@ -33,7 +33,7 @@ pub struct Exported {
 }
 
 pub fn run(workbench: &Workbench, args: &Args) -> Result<Exported> {
-    let (table, log) = (args.required("table")?, workbench.log);
+    let (table, log) = (args.required("table")?, &workbench.log);
     args.exclusive("staging-table", "update-key")?;
     let policy = Policy::from_flag(args.has("faithful"), &log);
     let (address, mappers) = (connect::address(workbench, args)?, args.mappers()?);

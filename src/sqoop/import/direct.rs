@@ -20,7 +20,7 @@ use crate::sqoop::args::Args;
 use crate::base::limits;
 use crate::base::words;
 
-pub fn applies(args: &Args, engine: Engine, output: &Output, log: Log) -> bool {
+pub fn applies(args: &Args, engine: Engine, output: &Output, log: &Log) -> bool {
     let dialect = &output.options.text.dialect;
     let reshaping = [
         "hive-import",

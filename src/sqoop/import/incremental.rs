@@ -123,7 +123,7 @@ fn database_clock(workbench: &Workbench, address: &Address) -> Result<i64> {
 }
 
 impl Window {
-    pub fn explain(&self, is_saved: bool, log: Log) {
+    pub fn explain(&self, is_saved: bool, log: &Log) {
         let last = crate::base::words::shell_word(self.next.as_deref().unwrap_or_default());
         log.info(format_args!(
             "{} --last-value {last}",

@@ -30,7 +30,7 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    pub fn new(args: &Args, columns: &[Column], log: Log) -> Result<Self> {
+    pub fn new(args: &Args, columns: &[Column], log: &Log) -> Result<Self> {
         let (mut scanned, mut written) = (columns.to_vec(), columns.to_vec());
         for pair in args.list("map-column-java").unwrap_or_default() {
             let (name, class) = pair
@@ -71,7 +71,7 @@ impl Mapping {
             written,
             delimiter_replacement: replacement.map(String::from),
             loss_warning: Once::new(),
-            log,
+ log: log.clone(),
         })
     }
 

@@ -90,7 +90,7 @@ pub fn run(
     out: &mut dyn Write,
 ) -> Result<Imported> {
     check(args)?;
-    let (log, policy) = (workbench.log, Policy::from_flag(args.has("faithful"), &workbench.log));
+    let (log, policy) = (&workbench.log, Policy::from_flag(args.has("faithful"), &workbench.log));
     let target = Target::choose(workbench, args)?;
     let staging = Staging::begin(&workbench.home, &target.place)?;
     let landing = target.landing(workbench, args, address)?;

@@ -74,7 +74,7 @@ impl Output {
         let dialect = delimiters::output(
             args,
             if args.has("hive-import") { hive_dialect() } else { Dialect::default() },
-            workbench.log,
+&workbench.log,
         )?;
         let (table, has_logical_decimals) =
             (args.get("table"), args.is_set("sqoop.avro.logical_types.decimal.enable"));

@@ -102,7 +102,7 @@ impl Selection {
         args: &Args,
         db: &mut dyn Database,
         policy: Policy,
-        log: Log,
+        log: &Log,
     ) -> Result<(Option<String>, Vec<Split>)> {
         let (mappers, limit, boundary_query) =
             (args.mappers()?, args.number("split-limit")?, args.get("boundary-query"));

@@ -35,7 +35,7 @@ pub fn check(
     let files = Dataset::open(
         &workbench.home,
         &Place::staged(&output.folder),
-        &ReadOptions::laid_out(output.layout()),
+        &ReadOptions::laid_out(output.layout(), &workbench.log),
     )?;
     let landed = Totals::of(files.read(&Scan::default())?)?;
     ensure!(

@@ -72,7 +72,7 @@ pub fn into_staging(
     disk::create_folder(&output.folder)?;
     let layout = output.layout();
     let new =
-        Dataset::open(&workbench.home, &Place::staged(&increment), &ReadOptions::laid_out(layout.clone()))?;
+        Dataset::open(&workbench.home, &Place::staged(&increment), &ReadOptions::laid_out(layout.clone(), &workbench.log))?;
     merge(
         workbench,
         [&open(workbench, args, target, Some(&layout))?, &new],
@@ -87,13 +87,13 @@ pub fn into_staging(
 fn open(workbench: &Workbench, args: &Args, place: &Place, fallback: Option<&Layout>) -> Result<Dataset> {
     let with_flags = |layout: &Layout| {
         anyhow::Ok(Layout {
-            dialect: delimiters::input(args, layout.dialect.clone(), workbench.log)?,
+            dialect: delimiters::input(args, layout.dialect.clone(), &workbench.log)?,
             ..layout.clone()
         })
     };
     let options = ReadOptions {
         fallback_layout: fallback.map(with_flags).transpose()?,
-        log: workbench.log,
+        log: workbench.log.clone(),
         ..ReadOptions::default()
     };
     Dataset::open(&workbench.home, place, &options)
@@ -110,7 +110,7 @@ fn text_layout(workbench: &Workbench, args: &Args, places: &[&Place]) -> Result<
             }
         }
     }
-    let dialect = delimiters::input(args, Dialect::default(), workbench.log)?;
+    let dialect = delimiters::input(args, Dialect::default(), &workbench.log)?;
     let Some(file) = files.iter().find(|file| {
         disk::size(file).is_ok_and(|size| size > 0)
             && Format::of(file).is_ok_and(|format| format == Format::Text)

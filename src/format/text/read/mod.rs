@@ -121,7 +121,7 @@ impl TextFile {
             columns,
             types: None,
             is_lines: false,
-            log: options.log,
+            log: options.log.clone(),
             blank_rows_note: Arc::new(Once::new()),
             totals_note: Arc::new(Once::new()),
         };

@@ -29,7 +29,7 @@ impl TextFile {
             .utf8_chunks()
             .map(|part| part.valid().to_string() + &"?".repeat(part.invalid().len()))
             .collect();
-        let shape = sniff::sniff(&sample, &disk::name(&self.path), options, self.log)?;
+        let shape = sniff::sniff(&sample, &disk::name(&self.path), options, &self.log)?;
         (self.splitter, self.skipped, self.is_lines) = (shape.splitter, shape.skipped, shape.is_lines);
         self.columns = shape.names.iter().map(|name| Column::new(name, Kind::Text)).collect();
         if sample[..self.skipped].contains('?') {

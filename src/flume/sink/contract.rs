@@ -1,0 +1,33 @@
+//! What each type of sink must provide.
+
+use anyhow::Result;
+
+use super::Roll;
+use crate::flume::event::Event;
+
+pub trait Sink: Send {
+    /// Opens files or connections. Until then a sink is only its settings.
+    fn start(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes all of the events durable, or on an error leaves no trace of any.
+    fn write(&mut self, events: &[Event]) -> Result<()>;
+
+    /// Closes the files that are due, or at the end all of them. Called between transactions.
+    fn settle(&mut self, _is_last: bool) -> Result<()> {
+        Ok(())
+    }
+
+    fn file_counts(&self) -> FileCounts {
+        FileCounts::default()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct FileCounts {
+    /// How many files each rule has closed, in the order in which the rules first closed one.
+    pub closed: Vec<(Roll, u64)>,
+    /// Events that could not be written as configured, and went to a `_rejected` file.
+    pub rejected_events: u64,
+}
