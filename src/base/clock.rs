@@ -1,6 +1,5 @@
-//! Time, zone and randomness: the three things that make two runs differ.
-//!
-//! Commands use the real clock. A lab hands the same code a fixed one, which moves only when told to.
+//! The time, the time zone and random numbers. A lab uses a fixed clock, so that every run gives
+//! the same bytes.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -24,13 +23,17 @@ struct Fixed {
 impl Clock {
     pub fn fixed() -> Self {
         let random = Mutex::new(fastrand::Rng::with_seed(4));
-        Self(Some(Arc::new(Fixed { now_ms: AtomicI64::new(FIXED_START_MS), random })))
+        Self(Some(Arc::new(Fixed {
+            now_ms: AtomicI64::new(FIXED_START_MS),
+            random,
+        })))
     }
 
     pub fn now_ms(&self) -> i64 {
-        self.0
-            .as_ref()
-            .map_or_else(|| Utc::now().timestamp_millis(), |fixed| fixed.now_ms.load(Ordering::Relaxed))
+        self.0.as_ref().map_or_else(
+            || Utc::now().timestamp_millis(),
+            |fixed| fixed.now_ms.load(Ordering::Relaxed),
+        )
     }
 
     pub fn is_fixed(&self) -> bool {
@@ -46,12 +49,18 @@ impl Clock {
 
     /// An instant in this machine's zone, or in UTC on the fixed clock.
     pub fn local(&self, instant: DateTime<Utc>) -> DateTime<FixedOffset> {
-        if self.is_fixed() { instant.fixed_offset() } else { instant.with_timezone(&Local).fixed_offset() }
+        if self.is_fixed() {
+            instant.fixed_offset()
+        } else {
+            instant.with_timezone(&Local).fixed_offset()
+        }
     }
 
     pub fn marker(&self) -> Marker {
         match &self.0 {
-            Some(fixed) => crate::base::parallel::lock(&fixed.random).u128(..).to_be_bytes(),
+            Some(fixed) => crate::base::parallel::lock(&fixed.random)
+                .u128(..)
+                .to_be_bytes(),
             None => fastrand::u128(..).to_be_bytes(),
         }
     }

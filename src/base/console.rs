@@ -1,4 +1,5 @@
-//! The person at the other end of a command. Only `cli` knows that this is usually a terminal.
+//! The trait through which a command shows progress and reads typed input. `cli` implements it for
+//! a terminal.
 
 use std::io::{self, BufRead};
 

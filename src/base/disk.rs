@@ -4,10 +4,9 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::base::limits;
-use crate::base::platform;
+use super::{limits, platform};
 
 /// Reads a config, schema or notes file as text.
 pub fn read_text(path: &Path) -> Result<String> {
@@ -17,8 +16,9 @@ pub fn read_text(path: &Path) -> Result<String> {
         encoding_rs_io::DecodeReaderBytes::new(file)
             .read_to_string(&mut text)
             .context("save it as UTF-8 text")?;
-        ensure!(
+        require!(
             text.len() <= limits::SMALL_FILE_BYTES,
+            OverLimit,
             "it is larger than the limit of {} bytes",
             limits::SMALL_FILE_BYTES
         );
@@ -32,11 +32,16 @@ pub fn create_folder(path: &Path) -> Result<()> {
 }
 
 pub fn parent(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 pub fn name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// `path` with more after its name.
@@ -44,8 +49,8 @@ pub fn suffixed(path: &Path, suffix: &str) -> PathBuf {
     path.with_file_name(name(path) + suffix)
 }
 
-/// Replaces a small file whole. The caller holds a lock that keeps other writers away, so the draft can
-/// have a fixed name, and one left by a killed run is reused.
+/// Replaces a small file whole. The caller holds a lock that keeps other writers away, so the draft
+/// can have a fixed name, and one left by a killed run is reused.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = suffixed(path, ".draft");
     let write = || {
@@ -59,9 +64,13 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Removes a file or a folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
-    let removed = path
-        .symlink_metadata()
-        .and_then(|it| if it.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) });
+    let removed = path.symlink_metadata().and_then(|it| {
+        if it.is_dir() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        }
+    });
     match removed {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             Err(error).context(format!("cannot remove {}", path.display()))
@@ -72,14 +81,18 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// The entries of a folder, sorted by name.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+    let entries = fs::read_dir(folder).and_then(|entries| {
+        entries
+            .map(|entry| Ok(entry?.path()))
+            .collect::<io::Result<Vec<_>>>()
+    });
     let mut paths = entries.with_context(|| format!("cannot list {}", folder.display()))?;
     paths.sort();
     Ok(paths)
 }
 
-/// `root` and everything below it, sorted, leaving out what `keep` rejects. Links to folders are not entered.
+/// `root` and everything below it, sorted, leaving out what `keep` rejects. Links to folders are
+/// not entered.
 pub fn walk(root: &Path, keep: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
     let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
     entries
@@ -89,7 +102,10 @@ pub fn walk(root: &Path, keep: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
 }
 
 pub fn files(root: &Path, keep: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
-    Ok(walk(root, keep)?.into_iter().filter(|path| path.is_file()).collect())
+    Ok(walk(root, keep)?
+        .into_iter()
+        .filter(|path| path.is_file())
+        .collect())
 }
 
 /// The files that Hadoop would read: it passes over names that start with `_` or a dot.
@@ -98,7 +114,10 @@ pub fn data_files(root: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn size(path: &Path) -> Result<u64> {
-    Ok(path.metadata().with_context(|| format!("cannot read {}", path.display()))?.len())
+    Ok(path
+        .metadata()
+        .with_context(|| format!("cannot read {}", path.display()))?
+        .len())
 }
 
 pub fn total_size(files: &[PathBuf]) -> Result<u64> {
@@ -118,7 +137,10 @@ pub fn sync_tree(root: &Path) -> Result<()> {
         let synced = if path.is_dir() {
             platform::sync_folder(&path)
         } else {
-            File::options().append(true).open(&path).and_then(|file| file.sync_all())
+            File::options()
+                .append(true)
+                .open(&path)
+                .and_then(|file| file.sync_all())
         };
         synced.with_context(|| format!("cannot write {} to disk", path.display()))?;
     }
@@ -131,7 +153,8 @@ pub struct Lock(#[expect(dead_code, reason = "held, never read")] File);
 impl Lock {
     pub fn wait(path: &Path) -> Result<Self> {
         let file = Self::open(path)?;
-        file.lock().with_context(|| format!("cannot lock {}", path.display()))?;
+        file.lock()
+            .with_context(|| format!("cannot lock {}", path.display()))?;
         Ok(Self(file))
     }
 
@@ -141,7 +164,9 @@ impl Lock {
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).context(format!("cannot lock {}", path.display())),
+            Err(TryLockError::Error(error)) => {
+                Err(error).context(format!("cannot lock {}", path.display()))
+            }
         }
     }
 
@@ -165,4 +190,3 @@ pub fn real_path(path: &Path) -> PathBuf {
         _ => path.to_path_buf(),
     }
 }
-

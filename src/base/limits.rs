@@ -10,6 +10,8 @@ pub const CONNECTIONS: usize = 16;
 pub const EVENT_BYTES: usize = 16 * MIB;
 /// One record, block, page or header of a data file, before or after decompression.
 pub const BLOCK_BYTES: usize = 256 * MIB;
+/// The values of one column that a library decodes at a time, which come from several blocks.
+pub const DECODED_BYTES: usize = 2 * BLOCK_BYTES;
 /// Levels of lists and records inside a column.
 pub const NESTING: usize = 32;
 /// Columns of one table or file.
@@ -27,10 +29,36 @@ pub const ROW_GROUP_BYTES: usize = 24 * MIB;
 
 /// Checks a length that a file declares, before anything is allocated for it.
 pub fn declared(length: i64, what: &str) -> anyhow::Result<usize> {
-    usize::try_from(length).ok().filter(|length| *length <= BLOCK_BYTES).ok_or_else(|| {
-        anyhow::anyhow!(
-            "{what} claims {length} bytes, and the limit is {} MiB: the file is damaged or too large to read",
-            BLOCK_BYTES / MIB
-        )
-    })
+    usize::try_from(length)
+        .ok()
+        .filter(|length| *length <= BLOCK_BYTES)
+        .ok_or_else(|| {
+            refusal!(
+                OverLimit,
+                "{what} claims {length} bytes, and the limit is {} MiB: the file is damaged or \
+                 too large to read",
+                BLOCK_BYTES / MIB
+            )
+        })
+}
+
+/// Checks the memory that a file's own numbers say one batch of its rows will need.
+pub fn declared_batch(bytes: i64) -> anyhow::Result<()> {
+    require!(
+        (0..=DECODED_BYTES as i64).contains(&bytes),
+        OverLimit,
+        "a batch of its values claims {bytes} bytes, and the limit is {} MiB: the file is \
+         damaged or too large to read",
+        DECODED_BYTES / MIB
+    );
+    Ok(())
+}
+
+pub fn check_nesting(levels: usize) -> anyhow::Result<()> {
+    require!(
+        levels <= NESTING,
+        OverLimit,
+        "it nests deeper than the limit of {NESTING} levels"
+    );
+    Ok(())
 }

@@ -42,12 +42,15 @@ impl Log {
 
     /// A running count, for work of unknown length.
     pub fn counter(&self, unit: &'static str) -> ProgressBar {
-        self.bar(None, "{spinner} {human_pos} {msg} {elapsed}").with_message(unit)
+        self.bar(None, "{spinner} {human_pos} {msg} {elapsed}")
+            .with_message(unit)
     }
 
     /// A bar leaves nothing on the screen when it ends.
     fn bar(&self, steps: Option<u64>, template: &str) -> ProgressBar {
-        let Some(console) = &self.0 else { return ProgressBar::hidden() };
+        let Some(console) = &self.0 else {
+            return ProgressBar::hidden();
+        };
         ProgressBar::with_draw_target(steps, console.progress_target())
             .with_style(ProgressStyle::with_template(template).expect("a fixed template"))
             .with_finish(ProgressFinish::AndClear)

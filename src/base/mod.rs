@@ -1,4 +1,5 @@
-//! What every other layer stands on. Nothing here knows about files of data, databases, Sqoop or Flume.
+//! What every other layer stands on. Nothing here knows about files of data, databases, Sqoop or
+//! Flume.
 
 #[macro_use]
 pub mod refusal;
@@ -9,7 +10,7 @@ pub mod course;
 pub mod disk;
 pub mod limits;
 pub mod log;
-pub mod memory;
+
 pub mod parallel;
 pub mod platform;
 pub mod policy;

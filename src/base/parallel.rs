@@ -23,8 +23,8 @@ pub fn stream_threads() -> usize {
     cores().min(8)
 }
 
-/// Runs every task on one of `workers`, a thread each. Results come back in task order, and the first
-/// failure stops the tasks that have not begun.
+/// Runs every task on one of `workers`, a thread each. Results come back in task order, and the
+/// first failure stops the tasks that have not begun.
 pub fn run_pool<W: Send, T: Send, R: Send>(
     workers: &mut [W],
     tasks: impl IntoIterator<Item = T, IntoIter: Send>,
@@ -35,7 +35,9 @@ pub fn run_pool<W: Send, T: Send, R: Send>(
     let has_failed = AtomicBool::new(false);
     let drain = |worker: &mut W| {
         while !has_failed.load(Ordering::Relaxed) {
-            let Some((index, task)) = lock(&queue).next() else { break };
+            let Some((index, task)) = lock(&queue).next() else {
+                break;
+            };
             let result = work(worker, task);
             has_failed.fetch_or(result.is_err(), Ordering::Relaxed);
             lock(&done).push((index, result));
@@ -43,7 +45,10 @@ pub fn run_pool<W: Send, T: Send, R: Send>(
     };
     if let Some((first, rest)) = workers.split_first_mut() {
         thread::scope(|scope| {
-            let helpers: Vec<_> = rest.iter_mut().map(|worker| scope.spawn(|| drain(worker))).collect();
+            let helpers: Vec<_> = rest
+                .iter_mut()
+                .map(|worker| scope.spawn(|| drain(worker)))
+                .collect();
             drain(first);
             for helper in helpers {
                 pass_on_panic(helper.join());
@@ -77,7 +82,8 @@ pub fn map_on<T: Send, R: Send>(
     run_pool(&mut vec![(); threads.max(1)], tasks, |(), task| work(task))
 }
 
-/// Like [`map_parallel`] for a stream too long to hold. The cores work a few items ahead of the consumer.
+/// Like [`map_parallel`] for a stream too long to hold. The cores work a few items ahead of the
+/// consumer.
 pub fn map_stream<T: Send + 'static, R: Send + 'static>(
     items: impl Iterator<Item = Result<T>> + Send + 'static,
     work: impl Fn(T) -> Result<R> + Sync + Send + 'static,
@@ -108,7 +114,11 @@ pub fn map_stream<T: Send + 'static, R: Send + 'static>(
     }
     std::iter::from_fn(move || {
         if let Ok(receiver) = results.recv() {
-            return Some(pass_on_panic(receiver.recv().expect("a worker answers for each item that it takes")));
+            return Some(pass_on_panic(
+                receiver
+                    .recv()
+                    .expect("a worker answers for each item that it takes"),
+            ));
         }
         // A worker that died must not pass for the end of the stream.
         for worker in threads.drain(..) {

@@ -5,6 +5,8 @@ use std::io;
 use std::path::Path;
 use std::process::{Child, Command};
 
+pub use imp::*;
+
 #[cfg(unix)]
 mod imp {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -58,8 +60,11 @@ mod imp {
     }
 
     pub fn mode(metadata: &Metadata) -> u32 {
-        (if metadata.permissions().readonly() { 0o444 } else { 0o644 })
-            | (if metadata.is_dir() { 0o111 } else { 0 })
+        (if metadata.permissions().readonly() {
+            0o444
+        } else {
+            0o644
+        }) | (if metadata.is_dir() { 0o111 } else { 0 })
     }
 
     pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
@@ -75,32 +80,4 @@ mod imp {
     pub fn kill_tree(child: &mut Child) {
         let _ = child.kill();
     }
-}
-
-pub use imp::*;
-
-/// Lets the disk begin on what a file holds so far. Only a hint: the sync that must follow reports any failure.
-pub fn start_writeback(_path: &Path) {
-    #[cfg(target_os = "linux")]
-    if let Ok(file) = std::fs::File::open(_path) {
-        // SAFETY: the call takes integers, and the descriptor is open.
-        unsafe {
-            libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(&file), 0, 0, libc::SYNC_FILE_RANGE_WRITE)
-        };
-    }
-}
-
-/// Huge pages speed up work on batches, but nearly double the memory of a process that needs little.
-pub fn forgo_huge_pages() {
-    #[cfg(target_os = "linux")]
-    // SAFETY: the call takes integers. It is only a hint, so failure does not matter.
-    unsafe {
-        libc::prctl(
-            libc::PR_SET_THP_DISABLE,
-            1 as libc::c_ulong,
-            0 as libc::c_ulong,
-            0 as libc::c_ulong,
-            0 as libc::c_ulong,
-        )
-    };
 }

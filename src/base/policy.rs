@@ -1,4 +1,5 @@
-//! Safe by default, faithful on request.
+//! The `--faithful` switch. By default we never lose or change data. With it, we repeat the
+//! original tools' faults.
 
 /// Whether to reproduce those faults of the original tools that a lab teaches.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -13,7 +14,9 @@ impl Policy {
         if !faithful {
             return Self::Safe;
         }
-        log.warn("--faithful reproduces the original tool's faults: this run may lose or mangle data");
+        log.warn(
+            "--faithful reproduces the original tool's faults: this run may lose or mangle data",
+        );
         Self::Faithful
     }
 

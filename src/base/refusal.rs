@@ -1,8 +1,9 @@
 //! The kinds of reason for which ingestlab says no.
 //!
-//! An error that a user can mend carries a [`Refusal`] beside its sentence. Code that must tell one error from another
-//! asks for the kind, so a sentence can be reworded without changing what the program does. An error with no kind is a
-//! failure of something else, such as a full disk or a database's own complaint.
+//! An error that a user can mend carries a [`Refusal`] beside its sentence. Code that must tell one
+//! error from another asks for the kind, so a sentence can be reworded without changing what the
+//! program does. An error with no kind is a failure of something else, such as a full disk or a
+//! database's own complaint.
 
 use std::borrow::Cow;
 use std::fmt::{self, Display};
@@ -44,7 +45,10 @@ pub enum Refusal {
 impl Refusal {
     /// An error of this kind. The sentence names the cause and the fix.
     pub fn because(self, sentence: impl Into<Cow<'static, str>>) -> Refused {
-        Refused { kind: self, sentence: sentence.into() }
+        Refused {
+            kind: self,
+            sentence: sentence.into(),
+        }
     }
 
     /// The kind of an error, however much context has been added to it.

@@ -16,11 +16,19 @@ impl Stop {
     }
 
     pub fn is_requested(&self) -> bool {
-        self.is_requested.load(Ordering::SeqCst) || self.outer.as_ref().is_some_and(|outer| outer.is_requested())
+        self.is_requested.load(Ordering::SeqCst)
+            || self
+                .outer
+                .as_ref()
+                .is_some_and(|outer| outer.is_requested())
     }
 
-    /// A signal for one piece of work. It hears this one, but the work can also stop itself without stopping others.
+    /// A signal for one piece of work. It hears this one, but the work can also stop itself without
+    /// stopping others.
     pub fn inner(&self) -> Self {
-        Self { is_requested: Arc::default(), outer: Some(Arc::new(self.clone())) }
+        Self {
+            is_requested: Arc::default(),
+            outer: Some(Arc::new(self.clone())),
+        }
     }
 }

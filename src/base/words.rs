@@ -21,7 +21,11 @@ pub fn count(number: impl Display, noun: &str) -> String {
 }
 
 pub fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// Text on one line, with control characters spelt out, cut to `width` characters.
@@ -48,9 +52,12 @@ pub fn excerpt(text: &str) -> String {
 /// The candidate most like `word`, if any is like it at all.
 pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     let word: String = word.to_lowercase().chars().take(100).collect();
-    let scored = candidates
-        .into_iter()
-        .map(|c| (strsim::normalized_damerau_levenshtein(&word, &c.as_ref().to_lowercase()), c));
+    let scored = candidates.into_iter().map(|c| {
+        (
+            strsim::normalized_damerau_levenshtein(&word, &c.as_ref().to_lowercase()),
+            c,
+        )
+    });
     scored
         .filter(|(score, _)| *score >= 0.5)
         .max_by(|a, b| a.0.total_cmp(&b.0))
@@ -59,7 +66,9 @@ pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S
 
 /// ` Did you mean x?`, or nothing.
 pub fn did_you_mean<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> String {
-    nearest(word, candidates).map(|near| format!(" Did you mean {}?", near.as_ref())).unwrap_or_default()
+    nearest(word, candidates)
+        .map(|near| format!(" Did you mean {}?", near.as_ref()))
+        .unwrap_or_default()
 }
 
 /// One argument as a POSIX shell needs it typed.
@@ -67,7 +76,9 @@ pub fn shell_word(word: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@%+".contains(c);
     match word {
         _ if !word.is_empty() && word.chars().all(is_plain) => word.to_string(),
-        _ if word.contains('\'') && !word.contains(['"', '$', '`', '\\', '!']) => format!("\"{word}\""),
+        _ if word.contains('\'') && !word.contains(['"', '$', '`', '\\', '!']) => {
+            format!("\"{word}\"")
+        }
         _ => format!("'{}'", word.replace('\'', r"'\''")),
     }
 }

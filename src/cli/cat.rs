@@ -43,13 +43,23 @@ pub fn run(workbench: &Workbench, cat: Cat, out: &mut dyn Write) -> Result<()> {
         ..ReadOptions::default()
     };
     let dataset = Dataset::open(home, &home.existing(&cat.path, Side::Local)?, &options)?;
-    let scan = Scan { columns: cat.columns, ..Scan::default() };
+    let scan = Scan {
+        columns: cat.columns,
+        ..Scan::default()
+    };
     let schema = dataset.scanned_schema(&scan)?;
-    let names: Vec<_> = value::names(&schema).into_iter().map(String::from).collect();
+    let names: Vec<_> = value::names(&schema)
+        .into_iter()
+        .map(String::from)
+        .collect();
     let batches = value::first_rows(dataset.read(&scan)?, cat.limit.unwrap_or(usize::MAX));
     match cat.format {
         RowFormat::Table => print_table(names, Box::new(batches), out),
-        format => print_lines(&names, Box::new(batches), LineSink::new(format == RowFormat::Jsonl, out)),
+        format => print_lines(
+            &names,
+            Box::new(batches),
+            LineSink::new(format == RowFormat::Jsonl, out),
+        ),
     }
 }
 
@@ -78,7 +88,12 @@ fn print_table(names: Vec<String>, batches: Batches, out: &mut dyn Write) -> Res
             let batch = flatten(&batch)?;
             let views = View::all(&batch)?;
             for row in 0..batch.num_rows() {
-                rows.push(views.iter().map(|view| row_table::readable(view.get(row))).collect());
+                rows.push(
+                    views
+                        .iter()
+                        .map(|view| row_table::readable(view.get(row)))
+                        .collect(),
+                );
             }
         }
         Ok(row_table::page(&names, rows))
@@ -89,7 +104,8 @@ fn print_table(names: Vec<String>, batches: Batches, out: &mut dyn Write) -> Res
     Ok(())
 }
 
-/// Regroups the rows into pages. With no rows at all there is one empty page, which shows the headings.
+/// Regroups the rows into pages. With no rows at all there is one empty page, which shows the
+/// headings.
 fn in_pages(mut batches: Batches) -> impl Iterator<Item = Result<Vec<RecordBatch>>> + Send {
     let mut left_over = None;
     let mut is_first = true;

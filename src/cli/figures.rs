@@ -7,26 +7,18 @@ use serde_json::json;
 
 use super::options::TableFormat;
 use super::terminal::width;
-use crate::home::Workbench;
-use crate::home::Side;
-use crate::home::Staging;
-use crate::lab;
-use crate::lab::LABS;
-use crate::report::template::Placeholders;
-use crate::report::Figure;
-use crate::report::Table;
-use crate::report::Verdict;
-use crate::report::export;
-use crate::report::figures_table;
-use crate::report::markdown;
-use crate::report::text;
 use crate::base::words;
+use crate::home::{Side, Staging, Workbench};
+use crate::lab::{self, LABS};
+use crate::report::template::Placeholders;
+use crate::report::{Figure, Table, Verdict, export, figures_table, markdown, text};
 
 #[derive(clap::Args)]
 pub struct Figures {
     #[arg(long, value_enum, default_value = "text")]
     format: TableFormat,
-    /// Write every figure as JSON and CSV, every table as Markdown and LaTeX, and every chart as SVG
+    /// Write every figure as JSON and CSV, every table as Markdown and LaTeX, and every chart as
+    /// SVG
     #[arg(long, value_name = "DIR")]
     out: Option<String>,
     /// List what has moved since an earlier --format json, and exit 1 if anything has
@@ -39,8 +31,10 @@ pub struct Figures {
 
 /// `false` if a figure has drifted or moved.
 pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<bool> {
-    let input =
-        workbench.home.read_if_named(&args.against.clone().or(args.render.clone()))?.unwrap_or_default();
+    let input = workbench
+        .home
+        .read_if_named(&args.against.clone().or(args.render.clone()))?
+        .unwrap_or_default();
     let reports = lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), false)?;
     let figures: Vec<&Figure> = reports.iter().flat_map(|report| &report.figures).collect();
     let spell = |table: &Table| match args.format {
@@ -49,9 +43,13 @@ pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<
         TableFormat::Json => format!("{:#}\n", json!(table)),
     };
     if let Some(folder) = &args.out {
-        let (target, files) = (workbench.home.place(folder, Side::Local)?, export::files(&reports)?);
+        let target = workbench.home.place(folder, Side::Local)?;
+        let files = export::files(&reports)?;
         Staging::write_folder(&workbench.home, &target, &files, &export::manifest())?;
-        workbench.log.info(format_args!("Wrote {} to {target}", words::count(files.len() + 1, "file")));
+        workbench.log.info(format_args!(
+            "Wrote {} to {target}",
+            words::count(files.len() + 1, "file")
+        ));
     }
     let mut has_moved = false;
     match (&args.against, &args.render, &args.out) {
@@ -67,9 +65,17 @@ pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<
         (_, Some(file), _) => {
             let placeholders = Placeholders::new(
                 &reports,
-                if file.ends_with(".tex") { Table::latex } else { Table::markdown },
+                if file.ends_with(".tex") {
+                    Table::latex
+                } else {
+                    Table::markdown
+                },
             );
-            write!(out, "{}", placeholders.fill(&input).with_context(|| file.clone())?)?;
+            write!(
+                out,
+                "{}",
+                placeholders.fill(&input).with_context(|| file.clone())?
+            )?;
         }
         (.., Some(_)) => {}
         _ if args.format == TableFormat::Json => writeln!(out, "{:#}", json!(figures))?,
@@ -77,7 +83,9 @@ pub fn run(workbench: &Workbench, args: Figures, out: &mut dyn Write) -> Result<
             out,
             "{}",
             words::join(
-                reports.iter().map(|report| spell(&figures_table(&report.heading(), report.figures.iter()))),
+                reports
+                    .iter()
+                    .map(|report| spell(&figures_table(&report.heading(), report.figures.iter()))),
                 "\n"
             )
         )?,

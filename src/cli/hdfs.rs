@@ -12,6 +12,9 @@ pub fn run(workbench: &Workbench, words: &[String], out: &mut dyn Write) -> Resu
     match words.first().map(String::as_str) {
         Some("dfs" | "fs") => hdfs::run(workbench, &words[1..], out),
         Some("--help" | "-h") => hdfs::run(workbench, words, out),
-        _ => refuse!(Usage, "only the file commands are here, as in: ingestlab hdfs dfs -ls /"),
+        _ => refuse!(
+            Usage,
+            "only the file commands are here, as in: ingestlab hdfs dfs -ls /"
+        ),
     }
 }

@@ -1,28 +1,22 @@
 //! `inspect`: what a file or a folder holds, and where its bytes go.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
-use arrow::datatypes::Field;
-use serde_json::json;
+use arrow::datatypes::{Field, FieldRef};
+use serde_json::{Value, json};
 
 use super::options::TableFormat;
 use super::terminal::width;
-use crate::value::Kind;
+use crate::base::{disk, words};
 use crate::format::text::CsvOptions;
-use crate::format::Anatomy;
-use crate::format::Dataset;
-use crate::format::Format;
-use crate::format::ReadOptions;
-use crate::hdfs::cluster::BLOCK_BYTES;
-use crate::hdfs::cluster::NAMENODE_BYTES;
-use crate::home::Workbench;
-use crate::home::Side;
-use crate::report;
-use crate::report::Table;
-use crate::base::disk;
+use crate::format::{Anatomy, Dataset, Format, ReadOptions};
+use crate::hdfs::cluster::{BLOCK_BYTES, NAMENODE_BYTES};
+use crate::home::{Side, Workbench};
+use crate::report::{self, Table};
 use crate::row;
-use crate::base::words;
+use crate::value::Kind;
 
 /// Text and Markdown show this many parts of the map. JSON has them all.
 const MAP_ROWS: usize = 80;
@@ -41,111 +35,156 @@ fn type_name(field: &Field) -> String {
     Kind::of(field).map_or_else(|| field.data_type().to_string(), Kind::sql_name)
 }
 
+/// One file of what is inspected.
+struct File {
+    /// Its path inside the folder.
+    name: String,
+    format: Format,
+    bytes: u64,
+    anatomy: Anatomy,
+}
+
+/// Where the bytes go: the parts of a file, or the files of a folder.
+struct Map {
+    table: Table,
+    json: Value,
+}
+
 pub fn run(workbench: &Workbench, inspect: Inspect, out: &mut dyn Write) -> Result<()> {
     let place = workbench.home.existing(&inspect.path, Side::Local)?;
-    let dataset = Dataset::open(
-        &workbench.home,
-        &place,
-        &ReadOptions { csv: inspect.csv, log: workbench.log.clone(), ..ReadOptions::default() },
-    )?;
-    let anatomies = dataset.parts.iter().map(|part| part.anatomy()).collect::<Result<Vec<Anatomy>>>()?;
-    let sizes = dataset.parts.iter().map(|part| disk::size(&part.place.path)).collect::<Result<Vec<_>>>()?;
-    let distinct = |values: &mut dyn Iterator<Item = String>| {
-        words::join(values.collect::<std::collections::BTreeSet<_>>(), ", ")
+    let options = ReadOptions {
+        csv: inspect.csv,
+        log: workbench.log.clone(),
+        ..ReadOptions::default()
     };
-    let format_name = |format: Format| json!(format).as_str().unwrap_or_default().to_string();
-    let bytes: u64 = sizes.iter().sum();
-    let mut facts = json!({
-        "path": place.shown,
-        "format": distinct(&mut dataset.parts.iter().map(|part| format_name(part.format))),
-        "rows": anatomies.iter().map(|anatomy| anatomy.rows).sum::<u64>(),
-        "bytes": bytes,
-        "codec": distinct(&mut anatomies.iter().map(|anatomy| anatomy.codec.clone())),
-        "writer": Some(distinct(&mut anatomies.iter().filter_map(|anatomy| anatomy.writer.clone()))).filter(|writers| !writers.is_empty()),
-    });
-    let share = |part: u64| format!("{:.1}%", 100.0 * part as f64 / bytes.max(1) as f64);
-    let (mut map, listing) = if let (false, [anatomy]) = (place.path.is_dir(), &anatomies[..]) {
-        anatomy.header.iter().for_each(|(name, value)| facts[name.replace(' ', "_")] = json!(value));
-        let rows = anatomy.regions.iter().map(|it| {
-            row!["· ".repeat(it.depth) + &it.name, it.offset, it.bytes, share(it.bytes), it.detail]
+    let dataset = Dataset::open(&workbench.home, &place, &options)?;
+    let mut files = Vec::new();
+    for part in &dataset.parts {
+        let below = &part.place.shown[place.shown.trim_end_matches('/').len()..];
+        files.push(File {
+            name: below.trim_start_matches('/').to_string(),
+            format: part.format,
+            bytes: disk::size(&part.place.path)?,
+            anatomy: part.anatomy()?,
         });
-        (
-            Table::new("map", "Where the bytes go", &["part", "offset", "bytes", "share", "holds"], rows),
-            json!(anatomy.regions),
-        )
-    } else {
-        facts["files"] = json!(sizes.len());
-        facts["small_files"] = json!(sizes.iter().filter(|size| **size < BLOCK_BYTES).count());
-        facts["namenode_bytes"] = json!(sizes.len() as u64 * NAMENODE_BYTES);
-        let names = dataset
-            .parts
-            .iter()
-            .map(|part| part.place.shown[place.shown.trim_end_matches('/').len()..].trim_start_matches('/'));
-        let files: Vec<_> = names
-            .zip(&sizes)
-            .zip(&anatomies)
-            .map(|((name, size), anatomy)| (name, *size, anatomy.rows))
-            .collect();
-        let rows = files.iter().map(|(name, size, rows)| row![name, size, share(*size), rows]);
-        let listing = files
-            .iter()
-            .map(|(name, size, rows)| json!({"name": name, "bytes": size, "rows": rows}))
-            .collect();
-        (
-            Table::new(
-                "map",
-                "Files (a small one is under a 128 MiB block)",
-                &["file", "bytes", "share", "rows"],
-                rows,
-            ),
-            listing,
-        )
+    }
+    let mut facts = common_facts(&place.shown, &files);
+    let map = match &files[..] {
+        [file] if !place.path.is_dir() => file_map(file, &mut facts),
+        _ => folder_map(&files, &mut facts),
     };
-    let fields = dataset.schema.fields();
+
     if inspect.format == TableFormat::Json {
-        facts["columns"] = fields.iter().map(|field| json!({"name": field.name(), "type": type_name(field), "nullable": field.is_nullable()})).collect();
-        facts["map"] = listing;
+        let column = |field: &FieldRef| json!({"name": field.name(), "type": type_name(field), "nullable": field.is_nullable()});
+        facts["columns"] = dataset.schema.fields().iter().map(column).collect();
+        facts["map"] = map.json;
         return Ok(writeln!(out, "{facts:#}")?);
     }
+    let tables = [
+        facts_table(&place.shown, &facts),
+        columns_table(&dataset),
+        shortened(map.table),
+    ];
+    let spell = |table: &Table| match inspect.format {
+        TableFormat::Markdown => format!(
+            "## {}\n\n{}",
+            report::escape::markdown(&table.title),
+            table.markdown()
+        ),
+        _ => format!("{}\n{}", table.title, table.text(Some(width()))),
+    };
+    Ok(write!(
+        out,
+        "{}",
+        words::join(tables.iter().map(spell), "\n")
+    )?)
+}
+
+fn common_facts(path: &str, files: &[File]) -> Value {
+    let distinct = |fact: fn(&File) -> Option<String>| {
+        words::join(files.iter().filter_map(fact).collect::<BTreeSet<_>>(), ", ")
+    };
+    let writers = distinct(|file| file.anatomy.writer.clone());
+    json!({
+        "path": path,
+        "format": distinct(|file| json!(file.format).as_str().map(String::from)),
+        "rows": files.iter().map(|file| file.anatomy.rows).sum::<u64>(),
+        "bytes": files.iter().map(|file| file.bytes).sum::<u64>(),
+        "codec": distinct(|file| Some(file.anatomy.codec.clone())),
+        "writer": (!writers.is_empty()).then_some(writers),
+    })
+}
+
+fn share(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn file_map(file: &File, facts: &mut Value) -> Map {
+    for (name, value) in &file.anatomy.header {
+        facts[name.replace(' ', "_")] = json!(value);
+    }
+    let rows = file.anatomy.regions.iter().map(|region| {
+        let name = "· ".repeat(region.depth) + &region.name;
+        let share = share(region.bytes, file.bytes);
+        row![name, region.offset, region.bytes, share, region.detail]
+    });
+    let headers = ["part", "offset", "bytes", "share", "holds"];
+    Map {
+        table: Table::new("map", "Where the bytes go", &headers, rows),
+        json: json!(file.anatomy.regions),
+    }
+}
+
+fn folder_map(files: &[File], facts: &mut Value) -> Map {
+    facts["files"] = json!(files.len());
+    facts["small_files"] = json!(files.iter().filter(|file| file.bytes < BLOCK_BYTES).count());
+    facts["namenode_bytes"] = json!(files.len() as u64 * NAMENODE_BYTES);
+    let total = files.iter().map(|file| file.bytes).sum();
+    let rows = files.iter().map(|file| {
+        row![
+            file.name,
+            file.bytes,
+            share(file.bytes, total),
+            file.anatomy.rows
+        ]
+    });
+    let title = "Files (a small one is under a 128 MiB block)";
+    let entry =
+        |file: &File| json!({"name": file.name, "bytes": file.bytes, "rows": file.anatomy.rows});
+    Map {
+        table: Table::new("map", title, &["file", "bytes", "share", "rows"], rows),
+        json: files.iter().map(entry).collect(),
+    }
+}
+
+/// Keeps the start and the last two rows of a long map.
+fn shortened(mut map: Table) -> Table {
     if map.rows.len() > MAP_ROWS {
         let hidden = map.rows.drain(MAP_ROWS - 3..map.rows.len() - 2).count();
-        let gap = std::iter::once(format!("({hidden} more in JSON)"))
-            .chain(std::iter::repeat(String::new()))
-            .take(map.headers.len());
-        map.rows.insert(MAP_ROWS - 3, gap.collect());
+        let mut gap = vec![format!("({hidden} more in JSON)")];
+        gap.resize(map.headers.len(), String::new());
+        map.rows.insert(MAP_ROWS - 3, gap);
     }
-    let named = facts.as_object().into_iter().flatten().skip(1).filter(|(_, value)| !value.is_null());
-    let role = |field: &Field| {
-        if dataset.partition_keys.contains(field.name()) {
+    map
+}
+
+fn facts_table(path: &str, facts: &Value) -> Table {
+    let facts = facts.as_object().into_iter().flatten();
+    let known = facts.filter(|(name, value)| *name != "path" && !value.is_null());
+    let rows = known.map(|(name, value)| row![name.replace('_', " "), value]);
+    Table::new("file", words::one_line(path, 200), &["fact", "value"], rows)
+}
+
+fn columns_table(dataset: &Dataset) -> Table {
+    let rows = dataset.schema.fields().iter().map(|field| {
+        let note = if dataset.partition_keys.contains(field.name()) {
             "partition"
         } else if field.is_nullable() {
             ""
         } else {
             "not null"
-        }
-    };
-    let tables = [
-        Table::new(
-            "file",
-            words::one_line(&place.shown, 200),
-            &["fact", "value"],
-            named.map(|(name, value)| row![name.replace('_', " "), value]),
-        ),
-        Table::new(
-            "columns",
-            "Columns",
-            &["column", "type", "note"],
-            fields
-                .iter()
-                .map(|field| row![words::one_line(field.name(), 200), type_name(field), role(field)]),
-        ),
-        map,
-    ];
-    let spell = |table: &Table| match inspect.format {
-        TableFormat::Markdown => {
-            format!("## {}\n\n{}", report::escape::markdown(&table.title), table.markdown())
-        }
-        _ => format!("{}\n{}", table.title, table.text(Some(width()))),
-    };
-    Ok(write!(out, "{}", words::join(tables.iter().map(spell), "\n"))?)
+        };
+        row![words::one_line(field.name(), 200), type_name(field), note]
+    });
+    Table::new("columns", "Columns", &["column", "type", "note"], rows)
 }

@@ -1,23 +1,17 @@
 //! `lab`: runs one lab, with its own options, or all of them.
 
-use super::terminal::beside_results;
 use std::io::Write;
 
 use anyhow::Result;
 use clap::{ArgMatches, Command};
 use serde_json::json;
 
-use super::terminal::width;
-use crate::home::Workbench;
-use crate::lab;
-use crate::lab::LABS;
-use crate::lab::Lab;
-use crate::report::Report;
-use crate::report::Table;
-use crate::report::html;
-use crate::report::markdown;
-use crate::report::text;
+use super::report::sections;
+use super::terminal::{beside_results, width};
 use crate::base::words;
+use crate::home::Workbench;
+use crate::lab::{self, LABS, Lab};
+use crate::report::{Report, Table, html, markdown, text};
 use crate::row;
 use crate::viva;
 
@@ -30,7 +24,11 @@ enum LabFormat {
 }
 
 #[derive(clap::Args)]
-#[command(subcommand_value_name = "LAB", subcommand_help_heading = "Labs", disable_help_subcommand = true)]
+#[command(
+    subcommand_value_name = "LAB",
+    subcommand_help_heading = "Labs",
+    disable_help_subcommand = true
+)]
 pub struct LabArgs {
     #[arg(long, value_enum, default_value = "text", global = true)]
     format: LabFormat,
@@ -63,7 +61,11 @@ impl clap::FromArgMatches for Chosen {
 impl clap::Subcommand for Chosen {
     fn augment_subcommands(command: Command) -> Command {
         let labs = LABS.iter().map(|lab| {
-            if lab.number < 10 { lab.command().alias(format!("0{}", lab.number)) } else { lab.command() }
+            if lab.number < 10 {
+                lab.command().alias(format!("0{}", lab.number))
+            } else {
+                lab.command()
+            }
         });
         // Any other word gets through too, so that it can be answered with the nearest lab.
         command
@@ -88,28 +90,47 @@ pub fn list(out: &mut dyn Write) -> Result<()> {
         &["lab", "name", "about"],
         LABS.iter().map(|lab| row![lab.number, lab.name, lab.title]),
     );
-    let start = "ingestlab lab 2      run one lab (lab all runs every one)\n  ingestlab viva       drill for the viva\n  ingestlab --help     sqoop, flume-ng, hdfs dfs and the rest";
-    Ok(writeln!(
+    writeln!(
         out,
-        "ingestlab: labs on Sqoop, Flume, Avro, Parquet and SequenceFile\n\n{}\nStart with\n  {start}",
-        labs.text(Some(width()))
-    )?)
+        "ingestlab: labs on Sqoop, Flume, Avro, Parquet and SequenceFile\n"
+    )?;
+    writeln!(out, "{}", labs.text(Some(width())))?;
+    writeln!(out, "Start with")?;
+    writeln!(
+        out,
+        "  ingestlab lab 2      run one lab (lab all runs every one)"
+    )?;
+    writeln!(out, "  ingestlab viva       drill for the viva")?;
+    writeln!(
+        out,
+        "  ingestlab --help     sqoop, flume-ng, hdfs dfs and the rest"
+    )?;
+    Ok(())
 }
 
 pub fn run(workbench: &Workbench, args: LabArgs, out: &mut dyn Write) -> Result<()> {
-    let Some(Chosen(name, options)) = &args.chosen else { return list(out) };
+    let Some(Chosen(name, options)) = &args.chosen else {
+        return list(out);
+    };
     if name == "all" {
         if args.predict {
-            refuse!(Usage, "--predict takes one lab at a time, as in: ingestlab lab 2 --predict");
+            refuse!(
+                Usage,
+                "--predict takes one lab at a time, as in: ingestlab lab 2 --predict"
+            );
         }
-        return print(workbench, 
+        return print(
+            workbench,
             &lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), args.timed)?,
             args.format,
             out,
         );
     }
     let lab = Lab::find(name)?;
-    let prediction = args.predict.then(|| viva::Prediction::ask(workbench, lab, width(), &mut beside_results())).transpose()?;
+    let prediction = args
+        .predict
+        .then(|| viva::Prediction::ask(workbench, lab, width(), &mut beside_results()))
+        .transpose()?;
     let reports = [lab.run(workbench, Some(options), args.timed)?];
     print(workbench, &reports, args.format, out)?;
     let Some(outcome) =
@@ -125,7 +146,12 @@ pub fn run(workbench: &Workbench, args: LabArgs, out: &mut dyn Write) -> Result<
     Ok(())
 }
 
-fn print(workbench: &Workbench, reports: &[Report], format: LabFormat, out: &mut dyn Write) -> Result<()> {
+fn print(
+    workbench: &Workbench,
+    reports: &[Report],
+    format: LabFormat,
+    out: &mut dyn Write,
+) -> Result<()> {
     let summary = (reports.len() > 1).then(|| text::summary(reports));
     let page = match (format, reports) {
         (LabFormat::Json, [report]) => format!("{:#}\n", json!(report)),
@@ -138,11 +164,16 @@ fn print(workbench: &Workbench, reports: &[Report], format: LabFormat, out: &mut
             "\n\n",
         ),
         (LabFormat::Markdown, _) => words::join(
-            reports.iter().map(markdown::report).chain(summary.map(|table| markdown::titled(&table))),
+            reports
+                .iter()
+                .map(markdown::report)
+                .chain(summary.map(|table| markdown::titled(&table))),
             "\n",
         ),
-        (LabFormat::Html, [report]) => html::page(&report.heading(), &super::report::sections(workbench, reports)?),
-        (LabFormat::Html, _) => html::page("All labs", &super::report::sections(workbench, reports)?),
+        (LabFormat::Html, [report]) => {
+            html::labs(&report.heading(), None, &sections(workbench, reports)?)?
+        }
+        (LabFormat::Html, _) => html::labs("All labs", None, &sections(workbench, reports)?)?,
     };
     Ok(out.write_all(page.as_bytes())?)
 }

@@ -1,7 +1,7 @@
 //! The command line: arguments in, exit code out.
 //!
-//! `program` is where the process starts and ends. `verbs` lists the verbs, and each verb has a file of its own name.
-//! `terminal` is the only code that touches standard input, output and error.
+//! `program` is where the process starts and ends. `verbs` lists the verbs, and each verb has a
+//! file of its own name. `terminal` is the only code that touches standard input, output and error.
 
 mod cat;
 mod course;

@@ -1,5 +1,5 @@
-//! The start and the end of the process: it reads the environment, runs one verb, and turns the outcome into a
-//! message and an exit code.
+//! The start and the end of the process: it reads the environment, runs one verb, and turns the
+//! outcome into a message and an exit code.
 
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
@@ -34,32 +34,45 @@ pub fn main() -> ExitCode {
             let mut causes: Vec<_> = error.chain().map(ToString::to_string).collect();
             causes.dedup_by(|cause, outer| outer.contains(&*cause));
             Log::to(Arc::new(Terminal)).info(format_args!("error: {}", causes.join(": ")));
-            ExitCode::from(if Refusal::of(&error) == Some(Refusal::Usage) { 2 } else { 1 })
+            ExitCode::from(if Refusal::of(&error) == Some(Refusal::Usage) {
+                2
+            } else {
+                1
+            })
         }
     }
 }
 
 fn open_workbench() -> Result<Workbench> {
-    let folder_in = |variable| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+    let folder_in = |variable| {
+        std::env::var_os(variable)
+            .filter(|path| !path.is_empty())
+            .map(PathBuf::from)
+    };
     let home = folder_in("INGESTLAB_HOME")
         .or_else(|| Some(dirs::data_dir()?.join("ingestlab")))
-        .context("this user has no data folder. Set INGESTLAB_HOME to a folder that you can write")?;
+        .context(
+            "this user has no data folder. Set INGESTLAB_HOME to a folder that you can write",
+        )?;
     let program = std::env::current_exe().context("cannot find the ingestlab program itself")?;
     let mut workbench = Workbench::open(&home, &program)?.with_console(Arc::new(Terminal));
     workbench.course = folder_in("INGESTLAB_LABS").map_or(Course::BuiltIn, Course::Edited);
     Ok(workbench)
 }
 
-/// Turns a panic into an error that says whose fault it is. Rust's own report is held back, because a library's
-/// decoder may panic on a damaged file, and that panic is caught and explained long before it gets here.
+/// Turns a panic into an error that says whose fault it is. Rust's own report is held back, because
+/// a library's decoder may panic on a damaged file, and that panic is caught and explained long
+/// before it gets here.
 fn reporting_bugs<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let latest_panic = Arc::new(Mutex::new(String::new()));
     let noted = latest_panic.clone();
-    panic::set_hook(Box::new(move |panic| *lock(&noted) = panic.to_string().replace('\n', " ")));
+    panic::set_hook(Box::new(move |panic| {
+        *lock(&noted) = panic.to_string().replace('\n', " ")
+    }));
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         Err(anyhow!(
-            "ingestlab has a bug, and had to stop. You did nothing wrong. Please report the command that you typed, \
-             with these details: version {} {}",
+            "ingestlab has a bug, and had to stop. You did nothing wrong. Please report the \
+             command that you typed, with these details: version {} {}",
             env!("CARGO_PKG_VERSION"),
             lock(&latest_panic)
         ))

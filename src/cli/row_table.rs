@@ -18,7 +18,9 @@ const CELL_CHARS: usize = 2000;
 pub fn readable(cell: Cell) -> String {
     match cell {
         Cell::Null => cell.to_string(),
-        Cell::Text(text) | Cell::Json(text) | Cell::Number(text) => words::one_line(text, CELL_CHARS),
+        Cell::Text(text) | Cell::Json(text) | Cell::Number(text) => {
+            words::one_line(text, CELL_CHARS)
+        }
         // Flume's events are bytes that are nearly always text, and a person wants to read them.
         Cell::Bytes(bytes) => match std::str::from_utf8(bytes) {
             Ok(text) if !text.contains(char::is_control) => readable(Cell::Text(text)),
@@ -29,8 +31,16 @@ pub fn readable(cell: Cell) -> String {
 }
 
 pub fn page(names: &[String], rows: Vec<Vec<String>>) -> String {
-    let headers = names.iter().map(|name| words::one_line(name, usize::MAX)).collect();
-    Table { headers, rows, ..Table::default() }.text(None)
+    let headers = names
+        .iter()
+        .map(|name| words::one_line(name, usize::MAX))
+        .collect();
+    Table {
+        headers,
+        rows,
+        ..Table::default()
+    }
+    .text(None)
 }
 
 /// Takes rows one at a time, and prints each page as it fills.
@@ -43,7 +53,12 @@ pub struct TableSink<'a> {
 
 impl<'a> TableSink<'a> {
     pub fn new(out: &'a mut dyn Write) -> Self {
-        Self { out, names: Vec::new(), rows: Vec::new(), has_printed: false }
+        Self {
+            out,
+            names: Vec::new(),
+            rows: Vec::new(),
+            has_printed: false,
+        }
     }
 }
 
@@ -54,14 +69,20 @@ impl RowSink for TableSink<'_> {
     }
 
     fn row(&mut self, cells: &[Cell]) -> Result<()> {
-        self.rows.push(cells.iter().copied().map(readable).collect());
-        if self.rows.len() >= PAGE_ROWS { self.flush() } else { Ok(()) }
+        self.rows
+            .push(cells.iter().copied().map(readable).collect());
+        if self.rows.len() >= PAGE_ROWS {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// A result with no rows still shows its headings.
     fn flush(&mut self) -> Result<()> {
         if !self.names.is_empty() && (!self.has_printed || !self.rows.is_empty()) {
-            self.out.write_all(page(&self.names, std::mem::take(&mut self.rows)).as_bytes())?;
+            self.out
+                .write_all(page(&self.names, std::mem::take(&mut self.rows)).as_bytes())?;
             self.has_printed = true;
         }
         Ok(())

@@ -1,7 +1,8 @@
-//! `shell`: prints the functions that make `sqoop`, `flume-ng`, `hdfs` and `hadoop` work under their own names.
+//! `shell`: prints the functions that make `sqoop`, `flume-ng`, `hdfs` and `hadoop` work under
+//! their own names.
 //!
-//! They are functions and not aliases, because a script does not see aliases. Bash can also hand functions on to
-//! the scripts that it starts.
+//! They are functions and not aliases, because a script does not see aliases. Bash can also hand
+//! functions on to the scripts that it starts.
 
 use std::io::Write;
 
@@ -35,7 +36,12 @@ pub fn run(args: Shell, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{}", function(args.shell, name, &program, name))?;
     }
     for tool in SQOOP_TOOLS {
-        let definition = function(args.shell, &format!("sqoop-{tool}"), &program, &format!("sqoop {tool}"));
+        let definition = function(
+            args.shell,
+            &format!("sqoop-{tool}"),
+            &program,
+            &format!("sqoop {tool}"),
+        );
         writeln!(out, "{definition}")?;
     }
     Ok(())
@@ -49,7 +55,9 @@ fn function(shell: Kind, name: &str, program: &str, words: &str) -> String {
         Kind::Bash => format!("{name}() {{ {quoted} {words} \"$@\"; }}; export -f {name}"),
         Kind::Fish => format!("function {name}; {quoted} {words} $argv; end"),
         Kind::PowerShell => format!("function global:{name} {{ & '{doubled}' {words} @args }}"),
-        Kind::Elvish => format!("edit:add-var {name}~ {{|@args| (external '{doubled}') {words} $@args }}"),
+        Kind::Elvish => {
+            format!("edit:add-var {name}~ {{|@args| (external '{doubled}') {words} $@args }}")
+        }
         _ => format!("{name}() {{ {quoted} {words} \"$@\"; }}"),
     }
 }

@@ -26,7 +26,8 @@ pub fn run(workbench: &Workbench, args: Sql, out: &mut dyn Write) -> Result<()> 
     let read = sql::run(workbench, &args.request, &mut *sink)?;
     sink.flush()?;
     if args.request.stats {
-        let (data, footers) = (read.data_bytes.get(), read.footer_bytes.get());
+        let data = read.data_bytes.get();
+        let footers = read.footer_bytes.get();
         workbench.log.info(format_args!(
             "Read {}: {} of data and {} of Parquet footers",
             words::count(data + footers, "byte"),
@@ -43,4 +44,3 @@ pub fn run(workbench: &Workbench, args: Sql, out: &mut dyn Write) -> Result<()> 
     }
     Ok(())
 }
-

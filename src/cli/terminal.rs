@@ -43,7 +43,8 @@ pub fn beside_results() -> impl Write {
 
 /// Text is laid out for 80 columns, or for a terminal that is narrower.
 pub fn width() -> usize {
-    terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| usize::from(width.0).clamp(40, 80))
+    terminal_size::terminal_size_of(io::stdout())
+        .map_or(80, |(width, _)| usize::from(width.0).clamp(40, 80))
 }
 
 /// Standard output, remembering whether its reader has gone, as `head` goes after ten lines.

@@ -10,7 +10,8 @@ use crate::convert;
 use crate::db::sample;
 use crate::home::Workbench;
 
-/// A lab workbench for data ingestion: Sqoop, Flume, Avro, Parquet and SequenceFile, with no Hadoop.
+/// A lab workbench for data ingestion: Sqoop, Flume, Avro, Parquet and SequenceFile, with no
+/// Hadoop.
 #[derive(Parser)]
 #[command(name = "ingestlab", version, max_term_width = 100)]
 pub struct Cli {
@@ -45,7 +46,8 @@ enum Verb {
     Convert(convert::Request),
     /// Query landed files, warehouse tables and the sample database
     Sql(sql::Sql),
-    #[command(hide = true, aliases = ["export", "eval", "job", "list-tables"], disable_help_flag = true)]
+    #[command(hide = true, aliases = ["export", "eval", "job", "list-tables"])]
+    #[command(disable_help_flag = true)]
     Import(ToolWords),
     /// Show where the workbench keeps its files
     Home,
@@ -69,7 +71,9 @@ struct ToolWords {
 
 /// Gives `false` if the verb made a check, such as `hdfs dfs -test`, and the answer was no.
 pub fn run(workbench: &Workbench, cli: Cli, out: &mut dyn Write) -> Result<bool> {
-    let Some(verb) = cli.verb else { return lab::list(out).map(|()| true) };
+    let Some(verb) = cli.verb else {
+        return lab::list(out).map(|()| true);
+    };
     match verb {
         Verb::Figures(args) => return figures::run(workbench, args, out),
         Verb::Hdfs(args) => return hdfs::run(workbench, &args.words, out),
@@ -89,7 +93,9 @@ pub fn run(workbench: &Workbench, cli: Cli, out: &mut dyn Write) -> Result<bool>
         Verb::Home => writeln!(out, "{}", workbench.home.root().display())?,
         Verb::Reset => {
             sample::reset(workbench)?;
-            workbench.log.info("The sample database is as it was seeded");
+            workbench
+                .log
+                .info("The sample database is as it was seeded");
         }
         Verb::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
@@ -99,7 +105,8 @@ pub fn run(workbench: &Workbench, cli: Cli, out: &mut dyn Write) -> Result<bool>
         }
         Verb::Import(_) => refuse!(
             Usage,
-            "that is one of Sqoop's tools, so it follows the word sqoop, as in: ingestlab sqoop import ..."
+            "that is one of Sqoop's tools, so it follows the word sqoop, as in: ingestlab sqoop \
+             import ..."
         ),
     }
     Ok(true)

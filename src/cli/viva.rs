@@ -3,19 +3,15 @@
 use std::io::Write;
 
 use anyhow::Result;
-use clap::builder::TypedValueParser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::options::chosen_labs;
 use super::terminal::width;
+use crate::base::words;
 use crate::format::text::CsvOptions;
 use crate::home::Workbench;
-use crate::report::html;
-use crate::report::text;
-use crate::viva;
-use crate::viva::Bank;
-use crate::viva::Filter;
-use crate::viva::Progress;
-use crate::base::words;
+use crate::report::{html, text};
+use crate::viva::{self, Bank, Filter, Progress};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum SheetFormat {
@@ -33,7 +29,8 @@ pub struct Viva {
     #[arg(long, global = true, value_delimiter = ',', value_name = "LABS")]
     lab: Vec<String>,
     /// Only questions worth this much
-    #[arg(long, value_parser = clap::builder::PossibleValuesParser::new(["2", "5", "10"]).try_map(|marks| marks.parse::<u8>()))]
+    #[arg(long)]
+    #[arg(value_parser = PossibleValuesParser::new(["2", "5", "10"]).try_map(|n| n.parse::<u8>()))]
     marks: Option<u8>,
     /// How many questions [default: 10, or all with --answers]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..=5000))]
@@ -80,22 +77,29 @@ fn print(markdown: &str, format: SheetFormat, out: &mut dyn Write) -> Result<()>
     let page = match format {
         SheetFormat::Text => text::prose(markdown, width()),
         SheetFormat::Markdown => markdown.to_string(),
-        SheetFormat::Html => html::page("Viva", &html::prose(markdown)),
+        SheetFormat::Html => html::prose("Viva", markdown)?,
         SheetFormat::Json => format!("{:#}\n", serde_json::json!({"markdown": markdown})),
     };
     Ok(out.write_all(page.as_bytes())?)
 }
 
 pub fn run(workbench: &Workbench, args: Viva, out: &mut dyn Write) -> Result<()> {
-    let (bank, labs) = (
-        Bank::load(workbench, &args.bank)?,
-        chosen_labs(&args.lab)?.iter().map(|lab| lab.number).collect::<Vec<_>>(),
-    );
+    let bank = Bank::load(workbench, &args.bank)?;
+    let labs = chosen_labs(&args.lab)?
+        .iter()
+        .map(|lab| lab.number)
+        .collect::<Vec<_>>();
     // What is printed is repeatable. What is asked is fresh each time.
-    let seed = args.seed.unwrap_or(if args.answers { 0 } else { fastrand::u64(..) });
+    let seed = args
+        .seed
+        .unwrap_or(if args.answers { 0 } else { fastrand::u64(..) });
     let questions = match args.mode {
         Some(Mode::Crib) if !args.lab.is_empty() => {
-            refuse!(Usage, "the crib covers every lab. For some labs only, use: ingestlab viva --answers --lab LABS")
+            refuse!(
+                Usage,
+                "the crib covers every lab. For some labs only, use: ingestlab viva --answers \
+                 --lab LABS"
+            )
         }
         Some(Mode::Crib) => return print(&viva::crib(workbench)?, args.format, out),
         Some(Mode::Progress) => {
@@ -107,28 +111,51 @@ pub fn run(workbench: &Workbench, args: Viva, out: &mut dyn Write) -> Result<()>
                     text::titled(&table, width()),
                     weakest[0]
                 ),
-                None => writeln!(out, "You have answered nothing yet. Start with: ingestlab viva"),
+                None => writeln!(
+                    out,
+                    "You have answered nothing yet. Start with: ingestlab viva"
+                ),
             }?);
         }
-        Some(Mode::Sheets { roster, out: folder, encoding }) => {
+        Some(Mode::Sheets {
+            roster,
+            out: folder,
+            encoding,
+        }) => {
             let students = viva::write_sheets(
                 workbench,
                 &bank,
                 &labs,
-                (&roster, CsvOptions { encoding, ..CsvOptions::default() }),
+                (
+                    &roster,
+                    CsvOptions {
+                        encoding,
+                        ..CsvOptions::default()
+                    },
+                ),
                 &folder,
                 args.seed.unwrap_or(0),
             )?;
-            return Ok(writeln!(out, "Wrote {} and the key to {folder}", words::count(students, "paper"))?);
+            return Ok(writeln!(
+                out,
+                "Wrote {} and the key to {folder}",
+                words::count(students, "paper")
+            )?);
         }
         Some(Mode::Mock) => viva::mock(workbench, &bank, &labs, seed)?,
         None => {
-            let progress =
-                (args.seed.is_none() && !args.answers).then(|| Progress::load(&workbench.home)).transpose()?;
-            let (filter, count) = (
-                Filter { labs, marks: args.marks, only_generated: args.generated },
-                args.count.map(usize::from).or((!args.answers).then_some(10)),
-            );
+            let progress = (args.seed.is_none() && !args.answers)
+                .then(|| Progress::load(&workbench.home))
+                .transpose()?;
+            let filter = Filter {
+                labs,
+                marks: args.marks,
+                only_generated: args.generated,
+            };
+            let count = args
+                .count
+                .map(usize::from)
+                .or((!args.answers).then_some(10));
             viva::pick(workbench, &bank, &filter, count, seed, progress.as_ref())?
         }
     };

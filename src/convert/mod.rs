@@ -5,29 +5,16 @@ mod partition;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-
+use crate::base::refusal::Refusal;
+use crate::base::{disk, parallel, words};
 use crate::format::avro::AvroForm;
 use crate::format::parquet::ParquetOptions;
 use crate::format::sequencefile::SequenceOptions;
-use crate::format::text::CsvOptions;
-use crate::format::text::Retype;
-use crate::format::text::TextOptions;
-use crate::format;
-use crate::format::Codec;
-use crate::format::Dataset;
-use crate::format::Format;
-use crate::format::ReadOptions;
-use crate::format::Scan;
-use crate::format::WriteOptions;
-use crate::home::Workbench;
-use crate::home::Place;
-use crate::home::Side;
-use crate::home::Staging;
-use crate::base::words;
-use crate::base::disk;
-use crate::base::parallel;
+use crate::format::text::{CsvOptions, TextOptions};
+use crate::format::{self, Codec, Dataset, Format, ReadOptions, Scan, WriteOptions};
+use crate::home::{Place, Side, Staging, Workbench};
 
 #[derive(clap::Parser)]
 pub struct Request {
@@ -35,7 +22,8 @@ pub struct Request {
     pub input: String,
     /// Ends in .csv, .tsv, .jsonl, .avro, .parquet, .seq or .orc. An existing file is replaced
     pub output: String,
-    /// none, snappy, gzip, deflate, bzip2 or zstd [default: snappy for Parquet, deflate for ORC, else none]
+    /// none, snappy, gzip, deflate, bzip2 or zstd [default: snappy for Parquet, deflate for ORC,
+    /// else none]
     #[arg(long)]
     pub codec: Option<Codec>,
     /// Make OUTPUT a folder of COLUMN=VALUE folders, in Parquet unless its name says otherwise
@@ -67,23 +55,33 @@ pub struct Request {
 /// Gives the rows written.
 pub fn run(workbench: &Workbench, request: &Request) -> Result<u64> {
     let home = &workbench.home;
-    let (input, output) =
-        (home.existing(&request.input, Side::Local)?, home.place(&request.output, Side::Local)?);
-    ensure!(
+    let input = home.existing(&request.input, Side::Local)?;
+    let output = home.place(&request.output, Side::Local)?;
+    require!(
         !output.path.starts_with(&input.path) && !input.path.starts_with(&output.path),
+        Protected,
         "{output} and {input} are the same, or one is inside the other. Write somewhere else"
     );
     home.check_removable(&output)?;
     let makes_folder = request.unpack || !request.partition_by.is_empty();
-    ensure!(makes_folder || !output.path.is_dir(), "{output} is a folder. Name a file");
-    ensure!(!request.unpack || !output.path.exists(), "{output} already exists. Name a new folder");
+    require!(
+        makes_folder || !output.path.is_dir(),
+        Protected,
+        "{output} is a folder. Name a file"
+    );
+    require!(
+        !request.unpack || !output.path.exists(),
+        Protected,
+        "{output} already exists. Name a new folder"
+    );
     if !request.partition_by.is_empty() && output.path.exists() {
         let is_partitioned = output.path.is_dir()
             && disk::list(&output.path)?
                 .iter()
                 .all(|entry| entry.is_dir() && disk::name(entry).contains('='));
-        ensure!(
+        require!(
             is_partitioned,
+            Protected,
             "{output} already exists, and is not a folder of partitions. Name a new folder"
         );
     }
@@ -95,11 +93,19 @@ pub fn run(workbench: &Workbench, request: &Request) -> Result<u64> {
         pack::unpack(&input, &staging.output())?
     } else {
         let attempt = |guesses_from_sample| {
-            rewrite(workbench, request, &input, &staging.output(), (&options, &suffix), guesses_from_sample)
+            rewrite(
+                workbench,
+                request,
+                &input,
+                &staging.output(),
+                (&options, &suffix),
+                guesses_from_sample,
+            )
         };
         match attempt(true) {
-            Err(error) if error.is::<Retype>() => {
-                disk::remove(&staging.output()).and_then(|()| attempt(false))
+            Err(error) if Refusal::of(&error) == Some(Refusal::WrongGuess) => {
+                disk::remove(&staging.output())?;
+                attempt(false)
             }
             done => done,
         }
@@ -107,7 +113,11 @@ pub fn run(workbench: &Workbench, request: &Request) -> Result<u64> {
     };
     let bytes = disk::total_size(&disk::files(&staging.output(), |_| true)?)?;
     staging.replace(Vec::new())?;
-    let unit = if request.pack || request.unpack { "file" } else { "row" };
+    let unit = if request.pack || request.unpack {
+        "file"
+    } else {
+        "row"
+    };
     workbench.log.info(format_args!(
         "Wrote {} to {output}: {}",
         words::count(rows, unit),
@@ -124,7 +134,9 @@ fn write_options(
     makes_folder: bool,
 ) -> Result<(WriteOptions, String)> {
     let name = disk::name(&output.path).to_lowercase();
-    let by_name = Codec::COMPRESSING.into_iter().find(|codec| name.ends_with(codec.suffix()));
+    let by_name = Codec::COMPRESSING
+        .into_iter()
+        .find(|codec| name.ends_with(codec.suffix()));
     let stem = name.trim_end_matches(by_name.unwrap_or_default().suffix());
     let (format, extension) = match stem.rsplit_once('.').map(|(_, extension)| extension) {
         Some(extension @ ("csv" | "tsv")) => (Format::Text, extension),
@@ -134,22 +146,34 @@ fn write_options(
         Some("seq" | "sequencefile") => (Format::SequenceFile, "seq"),
         Some("orc") => (Format::Orc, "orc"),
         _ if makes_folder => (Format::Parquet, "parquet"),
-        _ => refuse!(Usage, "{output} does not say which format to write. End it in .csv, .tsv, .jsonl, .avro, .parquet, .seq or .orc"),
+        _ => refuse!(
+            Usage,
+            "{output} does not say which format to write. End it in .csv, .tsv, .jsonl, .avro, \
+             .parquet, .seq or .orc"
+        ),
     };
-    let (codec, is_text) = (request.codec.or(by_name), matches!(format, Format::Text | Format::Jsonl));
-    let codec_suffix = if is_text { codec.unwrap_or_default().suffix() } else { "" };
+    let codec = request.codec.or(by_name);
+    let is_text = matches!(format, Format::Text | Format::Jsonl);
+    let codec_suffix = if is_text {
+        codec.unwrap_or_default().suffix()
+    } else {
+        ""
+    };
     let is_named_right = makes_folder || by_name.unwrap_or_default().suffix() == codec_suffix;
     require!(
         is_named_right,
-        Usage, "with this format and codec, the output's name should end in .{extension}{codec_suffix}"
+        Usage,
+        "with this format and codec, the output's name should end in .{extension}{codec_suffix}"
     );
     require!(
         !request.pack || format == Format::SequenceFile,
-        Usage, "--pack writes a SequenceFile. End the output's name in .seq"
+        Usage,
+        "--pack writes a SequenceFile. End the output's name in .seq"
     );
     require!(
         request.writer_schema.is_none() || format == Format::Avro,
-        Usage, "--writer-schema needs an output that ends in .avro"
+        Usage,
+        "--writer-schema needs an output that ends in .avro"
     );
     let schema = workbench.home.read_if_named(&request.writer_schema)?;
     let options = WriteOptions {
@@ -157,7 +181,11 @@ fn write_options(
         codec,
         marker: workbench.clock.marker(),
         // Partitions are written side by side already.
-        spare_threads: if makes_folder { 0 } else { parallel::stream_threads() - 1 },
+        spare_threads: if makes_folder {
+            0
+        } else {
+            parallel::stream_threads() - 1
+        },
         text: TextOptions::csv(if extension == "tsv" { b'\t' } else { b',' }),
         avro: schema.map_or(AvroForm::Native, AvroForm::Given),
         parquet: request.parquet.clone(),
@@ -176,18 +204,28 @@ fn rewrite(
 ) -> Result<u64> {
     let reader_schema = workbench.home.read_if_named(&request.reader_schema)?;
     let read = ReadOptions {
-        csv: CsvOptions { avoids_decimals_and_times: options.format == Format::Orc, ..request.csv.clone() },
+        csv: CsvOptions {
+            avoids_decimals_and_times: options.format == Format::Orc,
+            ..request.csv.clone()
+        },
         reader_schema,
         guesses_from_sample,
         log: workbench.log.clone(),
         ..ReadOptions::default()
     };
-    let (dataset, scan) = (
-        Dataset::open(&workbench.home, input, &read)?,
-        Scan { columns: request.columns.clone(), ..Scan::default() },
+    let dataset = Dataset::open(&workbench.home, input, &read)?;
+    let scan = Scan {
+        columns: request.columns.clone(),
+        ..Scan::default()
+    };
+    let schema = dataset.scanned_schema(&scan)?;
+    let progress = workbench.log.counter("rows");
+    let mut rows = 0;
+    require!(
+        !schema.fields().is_empty(),
+        Invalid,
+        "{input} is empty: it has no columns to convert"
     );
-    let (schema, progress, mut rows) = (dataset.scanned_schema(&scan)?, workbench.log.counter("rows"), 0);
-    ensure!(!schema.fields().is_empty(), "{input} is empty: it has no columns to convert");
     let mut batches = parallel::read_ahead(dataset.read(&scan)?).inspect(|batch| {
         rows += batch.as_ref().map_or(0, |batch| batch.num_rows() as u64);
         progress.set_position(rows);
@@ -197,7 +235,14 @@ fn rewrite(
         batches.try_for_each(|batch| writer.write(&batch?))?;
         writer.finish()?;
     } else {
-        partition::write(&mut batches, &schema, &request.partition_by, output, suffix, options)?;
+        partition::write(
+            &mut batches,
+            &schema,
+            &request.partition_by,
+            output,
+            suffix,
+            options,
+        )?;
     }
     drop(batches);
     Ok(rows)

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Mode {
@@ -29,7 +31,10 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn from_parameters(parameters: &BTreeMap<String, String>, is_postgres: bool) -> Result<Self> {
+    pub fn from_parameters(
+        parameters: &BTreeMap<String, String>,
+        ssl_true_means: Mode,
+    ) -> Result<Self> {
         let known = [
             "ssl",
             "sslmode",
@@ -40,44 +45,65 @@ impl Tls {
             "verifyservercertificate",
         ];
         if let Some(key) = parameters.keys().find(|key| {
-            ["ssl", "tls", "certificate"].iter().any(|word| key.contains(word))
+            ["ssl", "tls", "certificate"]
+                .iter()
+                .any(|word| key.contains(word))
                 && !known.contains(&key.as_str())
         }) {
-            bail!(
-                "the URL's {key} is not supported, and is too important to ignore. Use sslmode and sslrootcert"
+            refuse!(
+                Unsupported,
+                "the URL's {key} is not supported, and is too important to ignore. Use sslmode \
+                 and sslrootcert"
             );
         }
         let flag = |key: &str| {
             let truth = |value: &String| {
-                if value.is_empty() { Some(true) } else { crate::value::parse::boolean(value) }
+                if value.is_empty() {
+                    Some(true)
+                } else {
+                    crate::value::parse::boolean(value)
+                }
             };
             parameters
                 .get(key)
-                .map(|value| truth(value).with_context(|| format!("the URL's {key} must be true or false")))
+                .map(|value| {
+                    truth(value).with_context(|| format!("the URL's {key} must be true or false"))
+                })
                 .transpose()
         };
-        let mode =
-            match parameters.get("sslmode").map(|mode| mode.to_lowercase().replace('_', "-")).as_deref() {
-                Some("disable" | "disabled") => Mode::Off,
-                Some("allow" | "prefer" | "preferred") => Mode::Prefer,
-                Some("require" | "required" | "trust") => Mode::Require,
-                Some("verify-ca") => Mode::VerifyIssuer,
-                Some("verify-full" | "verify-identity") => Mode::VerifyHost,
-                Some(other) => bail!(
-                    "sslmode={other} is unknown. Choose disable, prefer, require, verify-ca or verify-full"
-                ),
-                None => match flag("requiressl")?
+        let mode = match parameters
+            .get("sslmode")
+            .map(|mode| mode.to_lowercase().replace('_', "-"))
+            .as_deref()
+        {
+            Some("disable" | "disabled") => Mode::Off,
+            Some("allow" | "prefer" | "preferred") => Mode::Prefer,
+            Some("require" | "required" | "trust") => Mode::Require,
+            Some("verify-ca") => Mode::VerifyIssuer,
+            Some("verify-full" | "verify-identity") => Mode::VerifyHost,
+            Some(other) => refuse!(
+                Invalid,
+                "sslmode={other} is unknown. Choose disable, prefer, require, verify-ca or \
+                 verify-full"
+            ),
+            None => {
+                let is_wanted = flag("requiressl")?
                     .filter(|required| *required)
                     .or(flag("ssl")?)
-                    .or(flag("usessl")?)
-                {
+                    .or(flag("usessl")?);
+                let checks_issuer = flag("verifyservercertificate")? == Some(true);
+                match is_wanted {
                     Some(false) => Mode::Off,
-                    Some(true) if is_postgres => Mode::VerifyHost,
-                    _ if flag("verifyservercertificate")? == Some(true) => Mode::VerifyIssuer,
-                    Some(true) => Mode::Require,
+                    _ if checks_issuer
+                        && (is_wanted.is_none() || ssl_true_means < Mode::VerifyIssuer) =>
+                    {
+                        Mode::VerifyIssuer
+                    }
+                    Some(true) => ssl_true_means,
                     None => Mode::Prefer,
-                },
-            };
+                }
+            }
+        };
         Ok(Self {
             mode,
             root_certificate: parameters
@@ -104,8 +130,12 @@ impl Tls {
             mode: self.mode,
             algorithms: provider.signature_verification_algorithms,
         };
-        let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-        Ok(builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth())
+        let builder =
+            ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+        Ok(builder
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(verifier))
+            .with_no_client_auth())
     }
 
     fn roots(&self) -> Result<RootCertStore> {
@@ -139,7 +169,11 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Checked<ServerCertVerified> {
-        match self.chain.as_ref().map(|chain| chain.verify_server_cert(leaf, issuers, name, ocsp, now)) {
+        match self
+            .chain
+            .as_ref()
+            .map(|chain| chain.verify_server_cert(leaf, issuers, name, ocsp, now))
+        {
             Some(Err(rustls::Error::InvalidCertificate(
                 CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. },
             ))) if self.mode == Mode::VerifyIssuer => Ok(ServerCertVerified::assertion()),

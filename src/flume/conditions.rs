@@ -1,4 +1,4 @@
-//! What every step of a running agent is given.
+//! The clock, the policy and the other values that every step of a running agent is given.
 
 use super::drill::Pause;
 use crate::base::policy::Policy;

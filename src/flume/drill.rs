@@ -1,15 +1,16 @@
 //! `--kill-at`: a crash at a chosen moment, to see what a channel's promise is worth.
 //!
-//! The agent is started again as a child process, which steps until it reaches the point, says so, and waits.
-//! Its parent then kills it as kill -9 would.
+//! The agent is started again as a child process, which steps until it reaches the point, says so,
+//! and waits. Its parent then kills it as kill -9 would.
 
-use crate::base::console::Console;
-use crate::home::Workbench;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::ValueEnum;
+
+use crate::base::console::Console;
+use crate::home::Workbench;
 
 const REPORT: &str = "ingestlab: paused";
 
@@ -25,7 +26,9 @@ pub enum Point {
 
 impl Point {
     pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_string()).unwrap_or_default()
+        self.to_possible_value()
+            .map(|value| value.get_name().to_string())
+            .unwrap_or_default()
     }
 }
 
@@ -69,10 +72,17 @@ pub fn kill_at(workbench: &Workbench, point: Point, agent: &str, config: &str) -
         .spawn()
         .context("cannot start the agent to be killed")?;
     let has_paused = child.stdout.take().is_some_and(|output| {
-        BufReader::new(output).lines().map_while(Result::ok).any(|line| line == REPORT)
+        BufReader::new(output)
+            .lines()
+            .map_while(Result::ok)
+            .any(|line| line == REPORT)
     });
     child.kill()?;
     child.wait()?;
-    ensure!(has_paused, "the agent ended before it reached that point. Run it without --kill-at to see why");
+    require!(
+        has_paused,
+        Invalid,
+        "the agent ended before it reached that point. Run it without --kill-at to see why"
+    );
     Ok(())
 }

@@ -14,12 +14,18 @@ pub struct Event {
 
 impl Event {
     pub fn new(body: Bytes) -> Self {
-        Self { headers: Vec::new(), body }
+        Self {
+            headers: Vec::new(),
+            body,
+        }
     }
 
     #[inline]
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn set(&mut self, name: &str, value: String) {
@@ -31,9 +37,14 @@ impl Event {
 
     /// The headers as Java's `HashMap` iterates them: by bucket, then by age.
     pub fn headers_in_java_order(&self) -> Vec<&(String, String)> {
-        let buckets = (self.headers.len() * 4).div_ceil(3).next_power_of_two().max(16) as u32;
+        let buckets = (self.headers.len() * 4)
+            .div_ceil(3)
+            .next_power_of_two()
+            .max(16) as u32;
         let hash = |key: &str| {
-            key.encode_utf16().fold(0u32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+            key.encode_utf16().fold(0u32, |hash, unit| {
+                hash.wrapping_mul(31).wrapping_add(unit.into())
+            })
         };
         let mut headers: Vec<_> = self.headers.iter().collect();
         headers.sort_by_key(|(key, _)| (hash(key) ^ hash(key) >> 16) % buckets);
@@ -45,7 +56,9 @@ impl Event {
         format!(
             "{{{}}}",
             crate::base::words::join(
-                self.headers_in_java_order().iter().map(|(key, value)| format!("{key}={value}")),
+                self.headers_in_java_order()
+                    .iter()
+                    .map(|(key, value)| format!("{key}={value}")),
                 ", "
             )
         )

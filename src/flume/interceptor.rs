@@ -1,7 +1,8 @@
 //! Interceptors: changes made to each event on its way from the source to the channels.
 //!
-//! Most set headers. `search_replace` rewrites the body, and `regex_filter` drops the event. Flume retries a
-//! whole batch for ever over one date that it cannot parse; here that event merely gets no header.
+//! Most set headers. `search_replace` rewrites the body, and `regex_filter` drops the event. Flume
+//! retries a whole batch for ever over one date that it cannot parse; here that event merely gets
+//! no header.
 
 use chrono::format::{Parsed, StrftimeItems};
 use regex::bytes::Regex;
@@ -10,7 +11,6 @@ use super::config::{ComponentType, Scope};
 use super::event::Event;
 use super::java;
 use crate::base::clock::Clock;
-
 
 pub struct Interceptor {
     pub kind: &'static str,
@@ -57,7 +57,10 @@ impl Action {
     pub fn host(scope: &Scope) -> Option<Self> {
         Some(Self::Set {
             header: scope.text("hostHeader", "host"),
-            value: Some(host(scope.flag("useIP", true), &scope.config.workbench.clock)),
+            value: Some(host(
+                scope.flag("useIP", true),
+                &scope.config.workbench.clock,
+            )),
             preserves: scope.flag("preserveExisting", false),
         })
     }
@@ -88,16 +91,30 @@ impl Action {
     pub fn regex_extractor(scope: &Scope) -> Option<Self> {
         scope.required("serializers");
         let names = scope.list("serializers");
-        let headers = names.iter().map(|name| extracted(&scope.child(&format!("serializers.{name}")))).collect();
-        Some(Self::Extract(pattern(scope, "regex", scope.required("regex"))?, headers))
+        let headers = names
+            .iter()
+            .map(|name| extracted(&scope.child(&format!("serializers.{name}"))))
+            .collect();
+        Some(Self::Extract(
+            pattern(scope, "regex", scope.required("regex"))?,
+            headers,
+        ))
     }
 
     pub fn remove_header(scope: &Scope) -> Option<Self> {
-        let separator = pattern(scope, "fromListSeparator", scope.get("fromListSeparator").unwrap_or(r"\s*,\s*"))?;
+        let separator = pattern(
+            scope,
+            "fromListSeparator",
+            scope.get("fromListSeparator").unwrap_or(r"\s*,\s*"),
+        )?;
         let listed = separator.split(scope.get("fromList").unwrap_or_default().as_bytes());
-        let mut names: Vec<_> = listed.map(|name| String::from_utf8_lossy(name).into_owned()).collect();
+        let mut names: Vec<_> = listed
+            .map(|name| String::from_utf8_lossy(name).into_owned())
+            .collect();
         names.extend(scope.get("withName").map(String::from));
-        let matching = scope.get("matching").and_then(|typed| scope.checked("matching", java::whole_regex(typed)));
+        let matching = scope
+            .get("matching")
+            .and_then(|typed| scope.checked("matching", java::whole_regex(typed)));
         Some(Self::Remove(names, matching))
     }
 }
@@ -106,11 +123,18 @@ impl Interceptor {
     /// Whether the event goes on.
     pub fn apply(&self, event: &mut Event, clock: &Clock) -> bool {
         match &self.action {
-            Action::Set { header, preserves: true, .. } if event.header(header).is_some() => {}
-            Action::Set { header, value, .. } => {
-                event.set(header, value.clone().unwrap_or_else(|| clock.now_ms().to_string()))
+            Action::Set {
+                header,
+                preserves: true,
+                ..
+            } if event.header(header).is_some() => {}
+            Action::Set { header, value, .. } => event.set(
+                header,
+                value.clone().unwrap_or_else(|| clock.now_ms().to_string()),
+            ),
+            Action::Filter { pattern, excludes } => {
+                return pattern.is_match(&event.body) != *excludes;
             }
-            Action::Filter { pattern, excludes } => return pattern.is_match(&event.body) != *excludes,
             Action::Replace(pattern, replacement) => {
                 if let std::borrow::Cow::Owned(body) =
                     pattern.replace_all(&event.body, replacement.as_bytes())
@@ -121,17 +145,23 @@ impl Interceptor {
             Action::Remove(names, pattern) => {
                 event.headers.retain(|(name, _)| {
                     !names.contains(name)
-                        && !pattern.as_ref().is_some_and(|pattern| pattern.is_match(name.as_bytes()))
+                        && !pattern
+                            .as_ref()
+                            .is_some_and(|pattern| pattern.is_match(name.as_bytes()))
                 });
             }
             Action::Extract(pattern, headers) => {
                 let body = event.body.clone();
-                let Some(groups) = pattern.captures(&body) else { return true };
+                let Some(groups) = pattern.captures(&body) else {
+                    return true;
+                };
                 for (group, extracted) in groups.iter().skip(1).zip(headers) {
                     let Some(group) = group else { continue };
                     let text = String::from_utf8_lossy(group.as_bytes());
                     let value = match &extracted.date_format {
-                        Some(format) => millis(&text, format, clock).map(|millis| millis.to_string()),
+                        Some(format) => {
+                            millis(&text, format, clock).map(|millis| millis.to_string())
+                        }
                         None => Some(text.into_owned()),
                     };
                     if let Some(value) = value {
@@ -147,15 +177,25 @@ impl Interceptor {
 /// The settings of one of a `regex_extractor`'s serializers.
 fn extracted(scope: &Scope) -> Extracted {
     let is_date_by_type = [
-        ComponentType::new("default", "RegexExtractorInterceptorPassThroughSerializer", false),
+        ComponentType::new(
+            "default",
+            "RegexExtractorInterceptorPassThroughSerializer",
+            false,
+        ),
         ComponentType::new("millis", "RegexExtractorInterceptorMillisSerializer", true),
     ];
-    let date_format = if scope.kind_or_first("type", "serializer", &is_date_by_type).definition {
+    let date_format = if scope
+        .kind_or_first("type", "serializer", &is_date_by_type)
+        .definition
+    {
         scope.checked("pattern", java::date_format(scope.required("pattern")))
     } else {
         None
     };
-    Extracted { header: scope.required("name").to_string(), date_format }
+    Extracted {
+        header: scope.required("name").to_string(),
+        date_format,
+    }
 }
 
 /// A time with no offset of its own is in the agent's zone.
@@ -169,7 +209,11 @@ fn millis(text: &str, format: &str, clock: &Clock) -> Option<i64> {
     if parsed.minute().is_none() {
         let _ = parsed.set_minute(0);
     }
-    let naive = parsed.to_naive_date().ok()?.and_time(parsed.to_naive_time().ok()?).and_utc();
+    let naive = parsed
+        .to_naive_date()
+        .ok()?
+        .and_time(parsed.to_naive_time().ok()?)
+        .and_utc();
     let offset_at = |instant| clock.local(instant).offset().local_minus_utc();
     let offset = parsed
         .offset()
@@ -192,5 +236,9 @@ pub fn host(as_address: bool, clock: &Clock) -> String {
             .find(std::net::SocketAddr::is_ipv4)
             .map(|address| address.ip().to_string())
     };
-    if as_address { address().unwrap_or("127.0.0.1".into()) } else { name }
+    if as_address {
+        address().unwrap_or("127.0.0.1".into())
+    } else {
+        name
+    }
 }

@@ -1,22 +1,20 @@
 //! `flume-ng`'s command line, and the steps from there to a running agent.
 
-use super::conditions::Conditions;
-use super::drill::Pause;
-use super::ticks::Pace;
-use super::wiring;
 use std::io::Write;
 
 use anyhow::{Context, Result};
 
 use super::agent::Agent;
+use super::conditions::Conditions;
 use super::config::{Config, Finding, Severity};
-use super::drill::{self, Point};
-use super::{Summary, threads, ticks};
+use super::drill::{self, Pause, Point};
+use super::summary::Summary;
+use super::ticks::{self, Pace};
+use super::{threads, wiring};
 use crate::base::clock::Clock;
-use crate::home::Workbench;
-use crate::home::Side;
 use crate::base::policy::Policy;
 use crate::base::words;
+use crate::home::{Side, Workbench};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Command {
@@ -80,11 +78,14 @@ impl Launch {
 
     /// Flume's launcher also takes a long option with one dash.
     pub fn from_words(words: &[String]) -> Result<Self, clap::Error> {
-        let words = words.iter().enumerate().map(|(index, word)| match word.as_str() {
-            "-name" | "-conf" | "-conf-file" => format!("-{word}"),
-            "help" if index == 0 => "--help".to_string(),
-            _ => word.clone(),
-        });
+        let words = words
+            .iter()
+            .enumerate()
+            .map(|(index, word)| match word.as_str() {
+                "-name" | "-conf" | "-conf-file" => format!("-{word}"),
+                "help" if index == 0 => "--help".to_string(),
+                _ => word.clone(),
+            });
         clap::Parser::try_parse_from(std::iter::once("ingestlab flume-ng".to_string()).chain(words))
     }
 }
@@ -102,28 +103,40 @@ pub fn run(workbench: &Workbench, launch: &Launch, out: &mut dyn Write) -> Resul
             }
             refuse_errors(workbench, file, &findings)?;
         }
-        Command::Version => writeln!(out, "Flume 1.11.0, as played by ingestlab {}", env!("CARGO_PKG_VERSION"))?,
+        Command::Version => writeln!(
+            out,
+            "Flume 1.11.0, as played by ingestlab {}",
+            env!("CARGO_PKG_VERSION")
+        )?,
         Command::AvroClient => refuse!(
             Unsupported,
-            "avro-client is not supported: ingestlab has no Avro RPC. Use a netcat or spooldir source"
+            "avro-client is not supported: ingestlab has no Avro RPC. Use a netcat or spooldir \
+             source"
         ),
     }
     Ok(Summary::default())
 }
 
 fn config_file(launch: &Launch) -> Result<&str> {
-    launch.conf_file.as_deref().ok_or_else(|| refusal!(Usage, "name the agent's config with -f FILE"))
+    launch
+        .conf_file
+        .as_deref()
+        .ok_or_else(|| refusal!(Usage, "name the agent's config with -f FILE"))
 }
 
 fn build(workbench: &Workbench, launch: &Launch, file: &str) -> Result<(Agent, Vec<Finding>)> {
     let text = workbench.home.read_text(file, Side::Local)?;
-    let config = Config::parse(workbench, &text, launch.name.as_deref()).with_context(|| file.to_string())?;
+    let config = Config::parse(workbench, &text, launch.name.as_deref())
+        .with_context(|| file.to_string())?;
     let agent = wiring::agent(&config);
     Ok((agent, config.findings()))
 }
 
 fn refuse_errors(workbench: &Workbench, file: &str, findings: &[Finding]) -> Result<()> {
-    let errors: Vec<_> = findings.iter().filter(|finding| finding.severity == Severity::Error).collect();
+    let errors: Vec<_> = findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .collect();
     match errors.first() {
         None => Ok(()),
         // Nobody has seen the findings, so the error itself must say what is wrong.
@@ -147,31 +160,55 @@ fn run_agent(workbench: &Workbench, launch: &Launch) -> Result<Summary> {
 
     let file = config_file(launch)?;
     let (mut agent, findings) = build(&workbench, launch, file)?;
-    for finding in findings.iter().filter(|finding| finding.severity != Severity::Note) {
+    for finding in findings
+        .iter()
+        .filter(|finding| finding.severity != Severity::Note)
+    {
         log.info(format_args!("{file}:{finding}"));
     }
     refuse_errors(&workbench, file, &findings)?;
     if let Some(point) = launch.kill_at {
         drill::kill_at(&workbench, point, &agent.name, file)?;
-        log.info(format_args!("Agent {} was killed at the point '{}'", agent.name, point.name()));
+        log.info(format_args!(
+            "Agent {} was killed at the point '{}'",
+            agent.name,
+            point.name()
+        ));
         return Ok(Summary::default());
     }
-    if launch.java.iter().any(|option| option.starts_with("flume.monitoring")) {
+    if launch
+        .java
+        .iter()
+        .any(|option| option.starts_with("flume.monitoring"))
+    {
         log.note("there is no monitoring server. The counters are printed when the agent ends");
     }
 
     let conditions = Conditions {
         workbench: &workbench,
         policy: Policy::from_flag(launch.faithful, log),
-        pause: Pause { at: launch.pause_at, console: &*workbench.console },
+        pause: Pause {
+            at: launch.pause_at,
+            console: &*workbench.console,
+        },
     };
     agent.start(&workbench)?;
-    let how_to_stop = if is_stepped || launch.until_idle { "" } else { ". Ctrl-C drains the channels and stops it" };
+    let how_to_stop = if is_stepped || launch.until_idle {
+        ""
+    } else {
+        ". Ctrl-C drains the channels and stops it"
+    };
     log.info(format_args!("Agent {} started{how_to_stop}", agent.name));
     let summary = if is_stepped {
-        let pace = Pace { tick_ms: launch.tick_ms.unwrap_or(0), sink_every: launch.sink_every.unwrap_or(1) as usize };
+        let pace = Pace {
+            tick_ms: launch.tick_ms.unwrap_or(0),
+            sink_every: launch.sink_every.unwrap_or(1) as usize,
+        };
         let depths = ticks::run(&mut agent, &conditions, pace)?;
-        Summary { depths, ..Summary::of(&agent, &[]) }
+        Summary {
+            depths,
+            ..Summary::of(&agent, &[])
+        }
     } else {
         let errors = threads::run(&mut agent, &conditions, launch.until_idle);
         Summary::of(&agent, &errors)

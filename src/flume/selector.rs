@@ -1,12 +1,13 @@
-//! A selector chooses which of a source's channels each event goes to: all of them, or those that a header names.
+//! A selector chooses which of a source's channels each event goes to: all of them, or those that a
+//! header names.
 
 use std::collections::HashMap;
 
 use super::config::{Scope, Severity};
 use super::event::Event;
 
-
-/// Positions in the source's list of channels. A full optional channel drops the event; a required one waits.
+/// Positions in the source's list of channels. A full optional channel drops the event; a required
+/// one waits.
 #[derive(Clone, Default)]
 pub struct Route {
     pub required: Vec<usize>,
@@ -35,20 +36,36 @@ fn positions(scope: &Scope, key: &str, channels: &[&str]) -> Vec<usize> {
 impl Selector {
     pub fn replicating(scope: &Scope, channels: &[&str]) -> Self {
         let optional = positions(scope, "optional", channels);
-        let required = (0..channels.len()).filter(|index| !optional.contains(index)).collect();
-        Self { header: None, routes: HashMap::new(), default: Route { required, optional } }
+        let required = (0..channels.len())
+            .filter(|index| !optional.contains(index))
+            .collect();
+        Self {
+            header: None,
+            routes: HashMap::new(),
+            default: Route { required, optional },
+        }
     }
 
     pub fn multiplexing(scope: &Scope, channels: &[&str]) -> Self {
-        let default = Route { required: positions(scope, "default", channels), optional: Vec::new() };
+        let default = Route {
+            required: positions(scope, "default", channels),
+            optional: Vec::new(),
+        };
         if default.required.is_empty() {
-            let message = "there is no selector.default, so an event that matches no mapping is dropped";
+            let message =
+                "there is no selector.default, so an event that matches no mapping is dropped";
             scope.report(Severity::Warning, "type", message);
         }
         let mut routes = HashMap::new();
         for (value, _) in scope.pairs("mapping.") {
             let required = positions(scope, &format!("mapping.{value}"), channels);
-            routes.insert(value, Route { required, optional: Vec::new() });
+            routes.insert(
+                value,
+                Route {
+                    required,
+                    optional: Vec::new(),
+                },
+            );
         }
         for (value, _) in scope.pairs("optional.") {
             let mut optional = positions(scope, &format!("optional.{value}"), channels);
@@ -56,7 +73,11 @@ impl Selector {
             optional.retain(|index| !route.required.contains(index));
             route.optional = optional;
         }
-        Self { header: Some(scope.text("header", "flume.selector.header")), routes, default }
+        Self {
+            header: Some(scope.text("header", "flume.selector.header")),
+            routes,
+            default,
+        }
     }
 
     pub fn route(&self, event: &Event) -> &Route {
@@ -76,14 +97,31 @@ impl Selector {
         let mut routes: Vec<_> = self
             .routes
             .iter()
-            .map(|(value, route)| (format!("{}={value}", self.header.as_deref().unwrap_or_default()), route))
+            .map(|(value, route)| {
+                (
+                    format!("{}={value}", self.header.as_deref().unwrap_or_default()),
+                    route,
+                )
+            })
             .collect();
         routes.sort_by(|first, second| first.0.cmp(&second.0));
-        routes.push((if self.header.is_some() { "by default".into() } else { String::new() }, &self.default));
-        let label = |(label, route): (String, &Route)| match route.optional.contains(&channel) {
-            true => Some(format!("{label} if there is room")),
-            false => route.required.contains(&channel).then_some(label),
+        routes.push((
+            if self.header.is_some() {
+                "by default".into()
+            } else {
+                String::new()
+            },
+            &self.default,
+        ));
+        let label = |(label, route): (String, &Route)| {
+            if route.optional.contains(&channel) {
+                Some(format!("{label} if there is room"))
+            } else {
+                route.required.contains(&channel).then_some(label)
+            }
         };
-        crate::base::words::join(routes.into_iter().filter_map(label), ", ").trim().to_string()
+        crate::base::words::join(routes.into_iter().filter_map(label), ", ")
+            .trim()
+            .to_string()
     }
 }

@@ -3,8 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::agent::Agent;
-use super::channel::Level;
-use super::channel::Channel;
+use super::channel::{Channel, Level};
 use super::sink::FileCounts;
 use super::source::SourceCounts;
 use crate::base::words;
@@ -42,7 +41,9 @@ pub struct Summary {
 impl Summary {
     pub(super) fn of(agent: &Agent, errors: &[anyhow::Error]) -> Self {
         let mut summary = Self::default();
-        summary.failures.extend(errors.iter().map(|error| format!("{error:#}")));
+        summary
+            .failures
+            .extend(errors.iter().map(|error| format!("{error:#}")));
         for feed in &agent.feeds {
             summary.sources.push(SourceSummary {
                 name: feed.name.clone(),
@@ -51,7 +52,10 @@ impl Summary {
             });
         }
         for channel in &agent.channels {
-            summary.channels.push(ChannelSummary { name: channel.name.clone(), level: channel.level() });
+            summary.channels.push(ChannelSummary {
+                name: channel.name.clone(),
+                level: channel.level(),
+            });
             if channel.level().size > 0 {
                 summary.failures.push(left_behind(agent, channel));
             }
@@ -78,25 +82,46 @@ impl Summary {
     }
 }
 
-/// Says how many events a channel still holds, what becomes of them, and why they were not delivered.
+/// Says how many events a channel still holds, what becomes of them, and why they were not
+/// delivered.
 fn left_behind(agent: &Agent, channel: &Channel) -> String {
     let cause = agent
         .groups
         .iter()
-        .filter(|group| group.drains.iter().any(|drain| drain.channel.name == channel.name))
+        .filter(|group| {
+            group
+                .drains
+                .iter()
+                .any(|drain| drain.channel.name == channel.name)
+        })
         .find_map(|group| group.last_error.as_deref())
         .unwrap_or("no sink took them");
-    let fate = if channel.is_durable() { "kept for the next start" } else { "lost with the memory channel" };
+    let fate = if channel.is_durable() {
+        "kept for the next start"
+    } else {
+        "lost with the memory channel"
+    };
     let events = words::count(channel.level().size, "event");
-    format!("{events} left in channel {}, and {fate}: {cause}", channel.name)
+    format!(
+        "{events} left in channel {}, and {fate}: {cause}",
+        channel.name
+    )
 }
 
 type Counter = (&'static str, u64);
 
 /// One component's line. The counters in `if_any` are left out when they are 0.
-fn write_line(f: &mut fmt::Formatter, component: &str, always: &[Counter], if_any: &[Counter]) -> fmt::Result {
+fn write_line(
+    f: &mut fmt::Formatter,
+    component: &str,
+    always: &[Counter],
+    if_any: &[Counter],
+) -> fmt::Result {
     write!(f, "{component}:")?;
-    for (name, count) in always.iter().chain(if_any.iter().filter(|(_, count)| *count > 0)) {
+    for (name, count) in always
+        .iter()
+        .chain(if_any.iter().filter(|(_, count)| *count > 0))
+    {
         write!(f, " {name}={count}")?;
     }
     writeln!(f)
@@ -104,8 +129,16 @@ fn write_line(f: &mut fmt::Formatter, component: &str, always: &[Counter], if_an
 
 impl Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for SourceSummary { name, counts, too_long } in &self.sources {
-            let always = [("EventReceivedCount", counts.received), ("EventAcceptedCount", counts.accepted)];
+        for SourceSummary {
+            name,
+            counts,
+            too_long,
+        } in &self.sources
+        {
+            let always = [
+                ("EventReceivedCount", counts.received),
+                ("EventAcceptedCount", counts.accepted),
+            ];
             let if_any = [
                 ("ChannelWriteFail", counts.channel_full),
                 ("DroppedByFilter", counts.filtered),
@@ -123,15 +156,28 @@ impl Display for Summary {
                 ("ChannelSize", level.size as u64),
                 ("PeakSize", level.peak as u64),
             ];
-            write_line(f, &format!("CHANNEL.{name}"), &always, &[("Syncs", level.syncs)])?;
+            write_line(
+                f,
+                &format!("CHANNEL.{name}"),
+                &always,
+                &[("Syncs", level.syncs)],
+            )?;
         }
         for sink in &self.sinks {
             let if_any = [
-                ("ConnectionClosedCount", sink.files.closed.iter().map(|(_, files)| files).sum()),
+                (
+                    "ConnectionClosedCount",
+                    sink.files.closed.iter().map(|(_, files)| files).sum(),
+                ),
                 ("EventWriteFail", sink.failures),
                 ("Rejected", sink.files.rejected_events),
             ];
-            write_line(f, &format!("SINK.{}", sink.name), &[("EventDrainSuccessCount", sink.delivered)], &if_any)?;
+            write_line(
+                f,
+                &format!("SINK.{}", sink.name),
+                &[("EventDrainSuccessCount", sink.delivered)],
+                &if_any,
+            )?;
         }
         Ok(())
     }

@@ -1,22 +1,22 @@
 //! Runs an agent on the real clock: a thread for each source and each sink group.
 //!
-//! Stopping drains. Sources stop taking input, sinks empty the channels, and files are closed. Flume instead
-//! drops whatever a memory channel holds.
+//! Stopping drains. Sources stop taking input, sinks empty the channels, and files are closed.
+//! Flume instead drops whatever a memory channel holds.
 
-use super::conditions::Conditions;
-use crate::base::stop::Stop;
-use crate::base::parallel::pass_on_panic;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 
 use anyhow::Result;
 
 use super::agent::Agent;
+use super::conditions::Conditions;
 use super::sink::{Group, GroupStep};
 use super::source::{Feed, POLL_INTERVAL, Step};
-use crate::base::parallel::lock;
+use crate::base::parallel::{lock, pass_on_panic};
+use crate::base::stop::Stop;
 
 struct Run<'a> {
     conditions: &'a Conditions<'a>,
@@ -39,8 +39,16 @@ pub fn run(agent: &mut Agent, conditions: &Conditions, ends_when_idle: bool) -> 
         drain.channel.update(|level| level.takers += 1);
     }
     thread::scope(|scope| {
-        let sinks: Vec<_> = agent.groups.iter_mut().map(|group| scope.spawn(|| run.sink_thread(group))).collect();
-        let sources: Vec<_> = agent.feeds.iter_mut().map(|feed| scope.spawn(|| run.source_thread(feed))).collect();
+        let sinks: Vec<_> = agent
+            .groups
+            .iter_mut()
+            .map(|group| scope.spawn(|| run.sink_thread(group)))
+            .collect();
+        let sources: Vec<_> = agent
+            .feeds
+            .iter_mut()
+            .map(|feed| scope.spawn(|| run.source_thread(feed)))
+            .collect();
         // An agent with no source runs until it is told to stop, like any other.
         while sources.is_empty() && !ends_when_idle && !run.stop.is_requested() {
             thread::sleep(POLL_INTERVAL);
@@ -75,13 +83,18 @@ impl Run<'_> {
         }
     }
 
-    /// An error or a panic on one thread stops the others, which would otherwise wait for it for ever.
+    /// An error or a panic on one thread stops the others, which would otherwise wait for it for
+    /// ever.
     fn stop_if_it_fails(&self, work: impl FnOnce() -> Result<()>) -> thread::Result<()> {
         let outcome = catch_unwind(AssertUnwindSafe(work));
         if !matches!(outcome, Ok(Ok(()))) {
             self.stop.request();
         }
-        outcome.map(|result| lock(&self.errors).extend(result.err()))
+        outcome.map(|result| {
+            if let Err(error) = result {
+                lock(&self.errors).push(error);
+            }
+        })
     }
 
     fn feed(&self, feed: &mut Feed) -> Result<()> {
@@ -102,7 +115,10 @@ impl Run<'_> {
                     None => must_drain = Some(feed.source.stop()),
                 },
                 Step::Empty => feed.source.wait(),
-                Step::Blocked if is_ending && feed.blocked_on().any(|channel| channel.level().takers == 0) => {
+                Step::Blocked
+                    if is_ending
+                        && feed.blocked_on().any(|channel| channel.level().takers == 0) =>
+                {
                     return feed.abandon();
                 }
                 Step::Blocked => thread::sleep(POLL_INTERVAL / 4),

@@ -1,12 +1,13 @@
 //! Runs an agent in ticks, on one thread, so that the same input always gives the same result.
 //!
-//! On each tick every source offers a batch, and the depth of the channels is noted. Then, if it is their turn,
-//! the sink groups each take one. Ticks go on until the sources are idle and the channels empty.
+//! On each tick every source offers a batch, and the depth of the channels is noted. Then, if it is
+//! their turn, the sink groups each take one. Ticks go on until the sources are idle and the
+//! channels empty.
 
-use super::conditions::Conditions;
 use anyhow::Result;
 
 use super::agent::Agent;
+use super::conditions::Conditions;
 use super::sink::GroupStep;
 use super::source::Step;
 
@@ -42,7 +43,11 @@ fn tick_until_idle(agent: &mut Agent, conditions: &Conditions, pace: Pace) -> Re
             }
             has_moved |= step == Step::Moved;
         }
-        let depth = agent.channels.iter().map(|channel| channel.level().size).sum();
+        let depth = agent
+            .channels
+            .iter()
+            .map(|channel| channel.level().size)
+            .sum();
         if depth == 0 && !has_moved {
             return Ok(depths);
         }
@@ -57,5 +62,8 @@ fn tick_until_idle(agent: &mut Agent, conditions: &Conditions, pace: Pace) -> Re
         }
         conditions.workbench.clock.advance(pace.tick_ms.into());
     }
-    anyhow::bail!("the agent is still busy after the limit of {MOST_TICKS} ticks. Does a source have no end?")
+    refuse!(
+        OverLimit,
+        "the agent is still busy after the limit of {MOST_TICKS} ticks. Does a source have no end?"
+    )
 }

@@ -1,18 +1,19 @@
 //! Compression codecs, framed as Hadoop frames them.
 //!
-//! All but Snappy use their ordinary stream format, and several streams may follow one another. Hadoop's
-//! Snappy is its own: blocks of `u32 plain length`, then chunks of `u32 packed length, raw Snappy` until that
-//! length is reached. Integers are big-endian.
+//! All but Snappy use their ordinary stream format, and several streams may follow one another.
+//! Hadoop's Snappy is its own: blocks of `u32 plain length`, then chunks of `u32 packed length, raw
+//! Snappy` until that length is reached. Integers are big-endian.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use crate::base::disk;
-use crate::base::limits;
+use crate::base::{disk, limits};
 
+/// Deflate, which gzip and zlib use, cannot pack more than this many bytes into one.
+pub const DEFLATE_RATIO: usize = 1032;
 /// Hadoop's reader refuses a chunk that outgrows its 256 KiB buffer, even by Snappy's worst case.
 const SNAPPY_BLOCK_BYTES: usize = 218_422;
 
@@ -41,14 +42,24 @@ impl FromStr for Codec {
             "snappy" => Self::Snappy,
             "zstd" | "zstandard" => Self::Zstd,
             _ => {
-                bail!("the codec {name} is not supported. Choose none, snappy, gzip, deflate, bzip2 or zstd")
+                refuse!(
+                    Unsupported,
+                    "the codec {name} is not supported. Choose none, snappy, gzip, deflate, \
+                     bzip2 or zstd"
+                )
             }
         })
     }
 }
 
 impl Codec {
-    pub const COMPRESSING: [Self; 5] = [Self::Gzip, Self::Deflate, Self::Bzip2, Self::Snappy, Self::Zstd];
+    pub const COMPRESSING: [Self; 5] = [
+        Self::Gzip,
+        Self::Deflate,
+        Self::Bzip2,
+        Self::Snappy,
+        Self::Zstd,
+    ];
 
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
@@ -98,19 +109,39 @@ impl Codec {
 
     pub fn decompress(self, bytes: &[u8]) -> Result<Vec<u8>> {
         let mut plain = Vec::new();
-        self.decoder(bytes)?.take(limits::BLOCK_BYTES as u64 + 1).read_to_end(&mut plain)?;
+        self.decoder(bytes)?
+            .take(limits::BLOCK_BYTES as u64 + 1)
+            .read_to_end(&mut plain)?;
         limits::declared(plain.len() as i64, "a compressed block")?;
         Ok(plain)
+    }
+
+    /// Refuses compressed bytes that would unpack to more than a library may hold. It unpacks them
+    /// to find out, so it is for the few blocks that are large enough to be able to. Damage is left
+    /// for the library to report.
+    pub fn check_unpacked_size(unpacked: impl Read) -> Result<()> {
+        let size = io::copy(
+            &mut unpacked.take(limits::BLOCK_BYTES as u64 + 1),
+            &mut io::sink(),
+        );
+        limits::declared(size.unwrap_or(0) as i64, "a compressed block").map(drop)
     }
 
     pub fn encoder<W: Write>(self, out: W) -> Result<Encoder<W>> {
         Ok(match self {
             Self::None => Encoder::None(out),
-            Self::Gzip => Encoder::Gzip(flate2::write::GzEncoder::new(out, flate2::Compression::default())),
-            Self::Deflate => {
-                Encoder::Deflate(flate2::write::ZlibEncoder::new(out, flate2::Compression::default()))
-            }
-            Self::Bzip2 => Encoder::Bzip2(bzip2::write::BzEncoder::new(out, bzip2::Compression::best())),
+            Self::Gzip => Encoder::Gzip(flate2::write::GzEncoder::new(
+                out,
+                flate2::Compression::default(),
+            )),
+            Self::Deflate => Encoder::Deflate(flate2::write::ZlibEncoder::new(
+                out,
+                flate2::Compression::default(),
+            )),
+            Self::Bzip2 => Encoder::Bzip2(bzip2::write::BzEncoder::new(
+                out,
+                bzip2::Compression::best(),
+            )),
             Self::Snappy => Encoder::Snappy(out),
             Self::Zstd => Encoder::Zstd(zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)?),
         })
@@ -120,13 +151,15 @@ impl Codec {
         Ok(match self {
             Self::None => Box::new(input),
             Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(input)),
-            Self::Deflate => {
-                Box::new(ZlibStreams(Some(flate2::bufread::ZlibDecoder::new(BufReader::new(input)))))
-            }
+            Self::Deflate => Box::new(ZlibStreams(Some(flate2::bufread::ZlibDecoder::new(
+                BufReader::new(input),
+            )))),
             Self::Bzip2 => Box::new(bzip2::read::MultiBzDecoder::new(input)),
-            Self::Snappy => {
-                Box::new(SnappyBlocks { input: BufReader::new(input), plain: io::Cursor::default(), owed: 0 })
-            }
+            Self::Snappy => Box::new(SnappyBlocks {
+                input: BufReader::new(input),
+                plain: io::Cursor::default(),
+                owed: 0,
+            }),
             Self::Zstd => Box::new(zstd::Decoder::new(input)?),
         })
     }
@@ -152,7 +185,9 @@ impl<W: Write> Encoder<W> {
             Self::Snappy(out) => bytes.chunks(SNAPPY_BLOCK_BYTES).try_for_each(|plain| {
                 let packed = snap::raw::Encoder::new().compress_vec(plain)?;
                 out.write_all(
-                    [plain.len(), packed.len()].map(|length| (length as u32).to_be_bytes()).as_flattened(),
+                    [plain.len(), packed.len()]
+                        .map(|length| (length as u32).to_be_bytes())
+                        .as_flattened(),
                 )?;
                 out.write_all(&packed)
             }),
@@ -179,7 +214,10 @@ impl<R: BufRead> Read for ZlibStreams<R> {
             if length > 0 || buffer.is_empty() || stream.get_mut().fill_buf()?.is_empty() {
                 return Ok(length);
             }
-            self.0 = self.0.take().map(|ended| flate2::bufread::ZlibDecoder::new(ended.into_inner()));
+            self.0 = self
+                .0
+                .take()
+                .map(|ended| flate2::bufread::ZlibDecoder::new(ended.into_inner()));
         }
         Ok(0)
     }
@@ -198,14 +236,18 @@ impl<R: BufRead> SnappyBlocks<R> {
             if self.input.fill_buf()?.is_empty() {
                 return Ok(false);
             }
-            self.owed = limits::declared(super::hadoop::read_i32(&mut self.input)?.into(), "a Snappy block")?;
+            self.owed = limits::declared(
+                super::hadoop::read_i32(&mut self.input)?.into(),
+                "a Snappy block",
+            )?;
         }
         let length = super::hadoop::read_i32(&mut self.input)?;
         let packed = super::hadoop::read_bytes(&mut self.input, length.into(), "a Snappy chunk")?;
         let Some(owed) = self.owed.checked_sub(snap::raw::decompress_len(&packed)?) else {
-            bail!("a Snappy chunk is longer than its block")
+            refuse!(Damaged, "a Snappy chunk is longer than its block")
         };
-        (self.owed, self.plain) = (owed, io::Cursor::new(snap::raw::Decoder::new().decompress_vec(&packed)?));
+        self.owed = owed;
+        self.plain = io::Cursor::new(snap::raw::Decoder::new().decompress_vec(&packed)?);
         Ok(true)
     }
 }

@@ -1,77 +1,25 @@
 //! A file, or a folder of files, read as one table.
 //!
-//! Columns are matched by name, so files written before a column was added give NULL for it. Folders named
-//! `key=value` add a column, as in Hive. Names that start with `_` or a dot are passed over, and so are the
-//! `.tmp` files that a running agent has not finished.
+//! Columns are matched by name, so files written before a column was added give NULL for it.
+//! Folders named `key=value` add a column, as in Hive. Names that start with `_` or a dot are
+//! passed over, and so are the `.tmp` files that a running agent has not finished.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result};
 use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, new_null_array};
 use arrow::datatypes::{Field, Schema, SchemaRef};
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::{Anatomy, Batches, Format, Layout, ReadOptions, Scan, Source, guarded, lob, until_error};
-use crate::value;
-use crate::value::Builder;
-use crate::value::Cell;
-use crate::value::Kind;
-use crate::value::View;
-use crate::value::flat_field;
-use crate::value::flatten;
-use crate::home::Home;
-use crate::home::Metastore;
-use crate::home::Place;
+use super::anatomy::Anatomy;
+use super::kind::Format;
+use super::layout::Layout;
+use super::partition::{parse_partition, partition_kind};
+use super::source::{Batches, ReadOptions, Scan, Source, until_error};
+use super::{lob, open};
 use crate::base::disk;
-use crate::base::memory;
-use crate::base::parallel;
-
-const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
-/// The characters that Hive escapes in a partition folder's name, on any system.
-const ESCAPED: &AsciiSet = &CONTROLS
-    .add(b'"')
-    .add(b'#')
-    .add(b'%')
-    .add(b'\'')
-    .add(b'*')
-    .add(b'/')
-    .add(b':')
-    .add(b'=')
-    .add(b'?')
-    .add(b'\\')
-    .add(b'{')
-    .add(b'[')
-    .add(b']')
-    .add(b'^')
-    .add(b'<')
-    .add(b'>')
-    .add(b'|');
-
-/// `key=value`, escaped so that it is one folder whatever the value holds.
-pub fn partition_folder(key: &str, value: Option<&str>) -> Result<String> {
-    // Hive leaves other scripts as they are, where the library would escape them.
-    let escape = |text: &str| -> String {
-        text.chars()
-            .map(|c| {
-                if c.is_ascii() {
-                    utf8_percent_encode(&c.to_string(), ESCAPED).to_string()
-                } else {
-                    c.to_string()
-                }
-            })
-            .collect()
-    };
-    ensure!(
-        !matches!(value, Some("" | NULL_PARTITION)),
-        "{key} holds '{}', which a partition folder could not tell from NULL. Partition by another column",
-        value.unwrap_or_default()
-    );
-    ensure!(
-        !key.starts_with(['_', '.']),
-        "readers skip folders that start as {key} does. Partition by another column"
-    );
-    Ok(format!("{}={}", escape(key), value.map_or(NULL_PARTITION.to_string(), escape)))
-}
+use crate::home::{Home, Metastore, Place};
+use crate::value::{self, Builder, Cell, Kind, View, flat_field, flatten};
 
 pub struct Part {
     pub place: Place,
@@ -82,20 +30,44 @@ pub struct Part {
 }
 
 impl Part {
+    fn open(
+        place: Place,
+        partition: Vec<(String, Option<String>)>,
+        metastore: Option<&Metastore>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let mut format = Format::of(&place.path)?;
+        let layout = find_layout(&place.path, format, metastore, options)?;
+        // Sqoop's text may start with a brace, and its layout says that it is not JSON.
+        if format == Format::Jsonl && layout.is_some() && !disk::name(&place.path).contains(".json")
+        {
+            format = Format::Text;
+        }
+        let source = open::open(&place.path, format, layout.clone(), options)?;
+        Ok(Self {
+            place,
+            format,
+            layout,
+            source,
+            partition,
+        })
+    }
+
     pub fn schema(&self) -> SchemaRef {
         self.source.schema()
     }
 
     pub fn anatomy(&self) -> Result<Anatomy> {
-        self.place.shown.clone_into(&mut parallel::lock(&memory::READING));
-        guarded(|| self.source.anatomy()).with_context(|| self.failure())
+        self.source.anatomy().with_context(|| self.failure())
     }
 
     /// The file's own rows, in its own columns.
     pub fn read(self: &Arc<Self>, scan: &Scan) -> Batches {
-        let (part, scan, mut batches) = (self.clone(), scan.clone(), None);
+        let part = self.clone();
+        let scan = scan.clone();
+        let mut batches = None;
         let failure = self.failure();
-        self.place.shown.clone_into(&mut parallel::lock(&memory::READING));
+
         let batches = until_error(move || {
             let batches = match &mut batches {
                 Some(batches) => batches,
@@ -119,7 +91,8 @@ impl Part {
             return Ok(None);
         };
         let mut builder = Builder::new(Kind::of(field).unwrap_or(Kind::Text));
-        (0..rows).try_for_each(|_| builder.push(value.as_deref().map_or(Cell::Null, Cell::Text)))?;
+        (0..rows)
+            .try_for_each(|_| builder.push(value.as_deref().map_or(Cell::Null, Cell::Text)))?;
         builder.finish().map(Some)
     }
 
@@ -132,7 +105,8 @@ impl Part {
 
     /// Reshapes one of this file's batches to the table's columns.
     fn conform(&self, batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
-        let (rows, names) = (batch.num_rows(), value::names(batch.schema_ref()));
+        let rows = batch.num_rows();
+        let names = value::names(batch.schema_ref());
         let column = |field: &Arc<Field>| match value::position(&names, field.name()) {
             Some(index) if batch.column(index).data_type() == field.data_type() => {
                 Ok(batch.column(index).clone())
@@ -156,6 +130,25 @@ impl Part {
     }
 }
 
+/// The columns and delimiters of a file that does not hold its own schema, if anyone knows them.
+fn find_layout(
+    path: &Path,
+    format: Format,
+    metastore: Option<&Metastore>,
+    options: &ReadOptions,
+) -> Result<Option<Layout>> {
+    let is_text = matches!(format, Format::Text | Format::Jsonl);
+    if !is_text && format != Format::SequenceFile {
+        return Ok(None);
+    }
+    let known = match (&options.text_layout, metastore) {
+        (Some(given), _) if is_text => Some(given.clone()),
+        (_, Some(metastore)) => Layout::find(metastore, path)?,
+        _ => None,
+    };
+    Ok(known.or(options.fallback_layout.clone()))
+}
+
 pub struct Dataset {
     pub schema: SchemaRef,
     pub parts: Vec<Arc<Part>>,
@@ -164,8 +157,9 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn open(home: &Home, place: &Place, options: &ReadOptions) -> Result<Self> {
-        ensure!(
+        require!(
             place.path.is_file() || place.path.is_dir(),
+            Invalid,
             "{place} is a pipe or a device. Save it to a file first"
         );
         let metastore = Metastore::if_present(home)?;
@@ -173,32 +167,22 @@ impl Dataset {
         for path in disk::data_files(&place.path)? {
             let file = place.below(&path);
             if path != place.path && disk::name(&path).ends_with(".tmp") {
-                options.log.note(format_args!("{file} is still being written, and is left out"));
+                options.log.note(format_args!(
+                    "{file} is still being written, and is left out"
+                ));
                 continue;
             }
-            let folders = disk::parent(&path).strip_prefix(&place.path).into_iter().flatten();
-            let partition = folders.filter_map(|folder| parse_partition(&folder.to_string_lossy())).collect();
-            file.shown.clone_into(&mut parallel::lock(&memory::READING));
-            let open = || {
-                let mut format = Format::of(&path)?;
-                let layout = match (&options.text_layout, &metastore, format) {
-                    (Some(given), _, Format::Text | Format::Jsonl) => Some(given.clone()),
-                    (_, Some(metastore), Format::Text | Format::Jsonl | Format::SequenceFile) => {
-                        Layout::find(metastore, &path)?
-                    }
-                    _ => None,
-                };
-                let layout = layout.or(options
-                    .fallback_layout
-                    .clone()
-                    .filter(|_| matches!(format, Format::Text | Format::Jsonl | Format::SequenceFile)));
-                if format == Format::Jsonl && layout.is_some() && !disk::name(&path).contains(".json") {
-                    format = Format::Text;
-                }
-                let source = super::open(&path, format, layout.clone(), options)?;
-                Ok(Part { place: file.clone(), format, layout, source, partition })
-            };
-            parts.push(Arc::new(guarded(open).with_context(|| format!("cannot read {file}"))?));
+            let folders = disk::parent(&path)
+                .strip_prefix(&place.path)
+                .into_iter()
+                .flatten();
+            let partition = folders
+                .filter_map(|folder| parse_partition(&folder.to_string_lossy()))
+                .collect();
+            let part = Part::open(file.clone(), partition, metastore.as_ref(), options);
+            parts.push(Arc::new(
+                part.with_context(|| format!("cannot read {file}"))?,
+            ));
         }
         Self::of(parts)
     }
@@ -208,8 +192,9 @@ impl Dataset {
         for part in &parts {
             let schema = part.schema();
             for (index, field) in schema.fields().iter().enumerate() {
-                ensure!(
+                require!(
                     schema.index_of(field.name())? == index,
+                    Invalid,
                     "{} has two columns named {}",
                     part.place,
                     field.name()
@@ -221,8 +206,9 @@ impl Dataset {
                 };
                 match fields.iter_mut().find(|known| is_same(known)) {
                     Some(known) => {
-                        *known = widen(known, field)
-                            .with_context(|| format!("{} does not match the files before it", part.place))?
+                        *known = widen(known, field).with_context(|| {
+                            format!("{} does not match the files before it", part.place)
+                        })?
                     }
                     None => fields.push(field.as_ref().clone()),
                 }
@@ -231,28 +217,55 @@ impl Dataset {
         let mut partition_keys: Vec<String> = Vec::new();
         for (key, _) in parts.iter().flat_map(|part| &part.partition) {
             if !fields.iter().any(|field| field.name() == key) {
-                let values = parts.iter().flat_map(|part| &part.partition).filter(|(other, _)| other == key);
-                fields.push(partition_kind(values.filter_map(|(_, value)| value.as_deref())).field(key));
+                let values = parts
+                    .iter()
+                    .flat_map(|part| &part.partition)
+                    .filter(|(other, _)| other == key);
+                fields.push(
+                    partition_kind(values.filter_map(|(_, value)| value.as_deref())).field(key),
+                );
                 partition_keys.push(key.clone());
             }
         }
-        let is_in_every_file =
-            |field: &Field| parts.iter().all(|part| part.schema().index_of(field.name()).is_ok());
+        let is_in_every_file = |field: &Field| {
+            parts
+                .iter()
+                .all(|part| part.schema().index_of(field.name()).is_ok())
+        };
         let fields: Vec<_> = fields
             .into_iter()
-            .map(|field| if is_in_every_file(&field) { field } else { field.with_nullable(true) })
+            .map(|field| {
+                if is_in_every_file(&field) {
+                    field
+                } else {
+                    field.with_nullable(true)
+                }
+            })
             .collect();
-        Ok(Self { schema: Arc::new(Schema::new(fields)), parts, partition_keys })
+        Ok(Self {
+            schema: Arc::new(Schema::new(fields)),
+            parts,
+            partition_keys,
+        })
     }
 
     /// The columns of the batches that [`Dataset::read`] gives for this scan.
     pub fn scanned_schema(&self, scan: &Scan) -> Result<SchemaRef> {
-        let Some(wanted) = &scan.columns else { return Ok(self.schema.clone()) };
+        let Some(wanted) = &scan.columns else {
+            return Ok(self.schema.clone());
+        };
         let names = value::names(&self.schema);
-        let indices =
-            wanted.iter().map(|name| value::find(&names, name, "--columns")).collect::<Result<Vec<_>>>()?;
-        ensure!(
-            indices.iter().collect::<std::collections::HashSet<_>>().len() == indices.len(),
+        let indices = wanted
+            .iter()
+            .map(|name| value::find(&names, name, "--columns"))
+            .collect::<Result<Vec<_>>>()?;
+        require!(
+            indices
+                .iter()
+                .collect::<std::collections::HashSet<_>>()
+                .len()
+                == indices.len(),
+            Invalid,
             "--columns names a column twice"
         );
         Ok(Arc::new(self.schema.project(&indices)?))
@@ -280,22 +293,38 @@ impl Dataset {
         Ok(parts.into_iter().flat_map(move |(index, part)| {
             scan.meter.files_read.add(1);
             let schema = schema.clone();
-            let columns =
-                Some(value::names(&schema).into_iter().filter_map(|name| part.own_name(name)).collect());
-            part.read(&Scan { columns, ..scan.clone() })
-                .map(move |batch| (index, batch.and_then(|batch| part.conform(&batch, &schema))))
+            let columns = Some(
+                value::names(&schema)
+                    .into_iter()
+                    .filter_map(|name| part.own_name(name))
+                    .collect(),
+            );
+            part.read(&Scan {
+                columns,
+                ..scan.clone()
+            })
+            .map(move |batch| (index, batch.and_then(|batch| part.conform(&batch, &schema))))
         }))
     }
 
     /// Every row, as one flat batch. For what is known to be small.
     pub fn collect(&self) -> Result<RecordBatch> {
-        let batches =
-            self.read(&Scan::default())?.map(|batch| flatten(&batch?)).collect::<Result<Vec<_>>>()?;
-        Ok(arrow::compute::concat_batches(&value::flat_schema(&self.schema), &batches)?)
+        let batches = self
+            .read(&Scan::default())?
+            .map(|batch| flatten(&batch?))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(arrow::compute::concat_batches(
+            &value::flat_schema(&self.schema),
+            &batches,
+        )?)
     }
 
     fn may_match(&self, part: &Part, scan: &Scan) -> Result<bool> {
-        for filter in scan.filters.iter().filter(|filter| self.partition_keys.contains(&filter.column)) {
+        for filter in scan
+            .filters
+            .iter()
+            .filter(|filter| self.partition_keys.contains(&filter.column))
+        {
             let field = self.schema.field_with_name(&filter.column)?;
             if let (Some(array), Some(kind)) = (part.partition_value(field, 1)?, Kind::of(field)) {
                 let value = View::new(kind, &array).get(0);
@@ -308,44 +337,12 @@ impl Dataset {
     }
 }
 
-fn parse_partition(folder: &str) -> Option<(String, Option<String>)> {
-    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let (key, value) = folder.split_once('=')?;
-    Some((decode(key), (value != NULL_PARTITION).then(|| decode(value))))
-}
-
-/// The type that gives every folder's value back as it is spelt.
-fn partition_kind<'a>(values: impl Iterator<Item = &'a str> + Clone) -> Kind {
-    let places = values
-        .clone()
-        .next()
-        .and_then(|first| first.split_once('.'))
-        .map_or(0, |(_, places)| places.len().min(38) as i8);
-    let spells_back = |kind: &Kind| {
-        let mut builder = Builder::new(*kind);
-        let parsed =
-            values.clone().try_for_each(|text| builder.push_text(text)).and_then(|()| builder.finish());
-        parsed.is_ok_and(|array| {
-            values
-                .clone()
-                .enumerate()
-                .all(|(row, text)| View::new(*kind, &array).get(row).to_string() == text)
-        })
-    };
-    let decimals = [Kind::decimal(15, places.into()), Kind::Decimal(38, places)]
-        .into_iter()
-        .filter(|kind| places > 0 && *kind != Kind::Number);
-    [Kind::Long, Kind::Date, Kind::Timestamp, Kind::Bool, Kind::Double]
-        .into_iter()
-        .chain(decimals)
-        .find(spells_back)
-        .unwrap_or(Kind::Text)
-}
-
 /// A type that holds the values of both fields.
 fn widen(known: &Field, other: &Field) -> Result<Field> {
     if known.data_type() == other.data_type() {
-        return Ok(known.clone().with_nullable(known.is_nullable() || other.is_nullable()));
+        return Ok(known
+            .clone()
+            .with_nullable(known.is_nullable() || other.is_nullable()));
     }
     let kind = |field| Kind::of(&flat_field(field)).unwrap_or(Kind::Text);
     let wide = match (kind(known), kind(other)) {
@@ -355,7 +352,8 @@ fn widen(known: &Field, other: &Field) -> Result<Field> {
         (Kind::Double, number) | (number, Kind::Double) if number.is_numeric() => Kind::Double,
         (first, second) if first.is_numeric() && second.is_numeric() => Kind::Number,
         (Kind::Text, _) | (_, Kind::Text) => Kind::Text,
-        (first, second) => bail!(
+        (first, second) => refuse!(
+            Invalid,
             "column {} is {} there and {} before. Read the files separately",
             known.name(),
             second.sql_name(),

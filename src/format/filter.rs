@@ -29,7 +29,9 @@ pub struct Filter {
 impl Filter {
     /// Whether some value from `min` to `max` might pass. In any doubt, it might.
     pub fn may_match(&self, min: Cell, max: Cell) -> bool {
-        let (Some(min), Some(max)) = (self.compare(min), self.compare(max)) else { return true };
+        let (Some(min), Some(max)) = (self.compare(min), self.compare(max)) else {
+            return true;
+        };
         match self.operator {
             Operator::Equal => min.is_le() && max.is_ge(),
             Operator::Less => min.is_lt(),
@@ -41,9 +43,10 @@ impl Filter {
 
     fn compare(&self, cell: Cell) -> Option<Ordering> {
         match (cell, &self.bound) {
-            (Cell::Int(_) | Cell::Float(_) | Cell::Double(_) | Cell::Decimal(..), Bound::Number(bound)) => {
-                Some(cell.exact()?.cmp(bound))
-            }
+            (
+                Cell::Int(_) | Cell::Float(_) | Cell::Double(_) | Cell::Decimal(..),
+                Bound::Number(bound),
+            ) => Some(cell.exact()?.cmp(bound)),
             (Cell::Text(_) | Cell::Date(_) | Cell::Timestamp(_), Bound::Text(bound)) => {
                 Some(cell.to_string().cmp(bound))
             }

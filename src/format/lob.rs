@@ -3,35 +3,33 @@
 //!
 //! ```text
 //! header    "LOB", vint 0, MARK, vint count, (Text key, i32 length, value) in key order
-//! record    MARK, vint id, vint claimed length, data       (a reference's offset points at this MARK)
+//! record    MARK, vint id, vint claimed length, data
+//!           (a reference's offset points at this MARK)
 //! segment   MARK, vint -1, vint bytes, a vint for each record: its whole length
-//! table     MARK, vint -3, vint count, for each segment: offset, first id, first and last record's offset
+//! table     MARK, vint -3, vint count, for each segment:
+//!           offset, first id, first and last record's offset
 //! end       MARK, vint -2, vint offset of the table
 //! ```
 //!
-//! MARK is 16 random bytes. A CLOB's claimed length counts characters, so true lengths come from the index.
+//! MARK is 16 random bytes. A CLOB's claimed length counts characters, so true lengths come from
+//! the index.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, AsArray, BinaryArray};
 use arrow::datatypes::{DataType, SchemaRef};
 
+use super::anatomy::Anatomy;
 use super::hadoop::*;
-use super::meter::{Chunks, Metered};
-use super::{Anatomy, Batches, Meter, Scan, Source, until_error};
+use super::meter::{Chunks, Meter, Metered};
+use super::source::{Batches, Scan, Source, until_error};
 use crate::base::clock::Marker;
-use crate::value::BatchBuilder;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Kind;
-use crate::value::replace_columns;
-use crate::value::schema_of;
-use crate::base::disk;
-use crate::base::words;
+use crate::base::{disk, words};
+use crate::value::{BatchBuilder, Cell, Column, Kind, replace_columns, schema_of};
 
 const ENTRIES_PER_SEGMENT: usize = 4096;
 const SEGMENT: i64 = -1;
@@ -47,9 +45,13 @@ pub struct Reference {
 
 impl Reference {
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let inner = std::str::from_utf8(text.strip_prefix(b"externalLob(lf,")?.strip_suffix(b")")?).ok()?;
-        let [length, offset, file] = inner.rsplitn(3, ',').collect::<Vec<_>>()[..] else { return None };
-        // A reference comes from a data file, so it may name only a file in that folder's own `_lob`.
+        let inner =
+            std::str::from_utf8(text.strip_prefix(b"externalLob(lf,")?.strip_suffix(b")")?).ok()?;
+        let [length, offset, file] = inner.rsplitn(3, ',').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        // A reference comes from a data file, so it may name only a file in that folder's own
+        // `_lob`.
         let is_local = file
             .strip_prefix("_lob/")
             .is_some_and(|name| name.ends_with(".lob") && !name.contains(['/', '\\']));
@@ -63,7 +65,11 @@ impl Reference {
 
 impl std::fmt::Display for Reference {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "externalLob(lf,{},{},{})", self.file, self.offset, self.length)
+        write!(
+            f,
+            "externalLob(lf,{},{},{})",
+            self.file, self.offset, self.length
+        )
     }
 }
 
@@ -72,10 +78,15 @@ pub fn with_values(batches: Batches, folder: &Path, meter: &Meter) -> Batches {
     if !folder.join("_lob").is_dir() {
         return batches;
     }
-    let (folder, meter, mut opened) = (folder.to_path_buf(), meter.clone(), None::<LobFile>);
+    let folder = folder.to_path_buf();
+    let meter = meter.clone();
+    let mut opened = None::<LobFile>;
     let mut fetch = move |reference: Reference| {
         let path = folder.join(&reference.file);
-        let file = opened.take().filter(|file| file.path == path).map_or_else(|| LobFile::open(&path), Ok);
+        let file = opened
+            .take()
+            .filter(|file| file.path == path)
+            .map_or_else(|| LobFile::open(&path), Ok);
         file.and_then(|file| opened.insert(file).value(reference.offset, &meter))
             .with_context(|| reference.file)
     };
@@ -89,21 +100,32 @@ pub fn with_values(batches: Batches, folder: &Path, meter: &Meter) -> Batches {
     let pieces = batches.flat_map(move |batch| {
         let Ok(batch) = batch else { return vec![batch] };
         let marked: Vec<bool> = (0..batch.num_rows())
-            .map(|row| batch.columns().iter().any(|array| reference(array, row).is_some()))
+            .map(|row| {
+                batch
+                    .columns()
+                    .iter()
+                    .any(|array| reference(array, row).is_some())
+            })
             .collect();
         let runs = marked.chunk_by(|before, after| !before && !after);
         runs.scan(0, |start, run| {
-            Some(Ok(batch.slice(std::mem::replace(start, *start + run.len()), run.len())))
+            Some(Ok(batch.slice(
+                std::mem::replace(start, *start + run.len()),
+                run.len(),
+            )))
         })
         .collect()
     });
     Box::new(pieces.map(move |piece| {
         let piece = piece?;
-        replace_columns(&piece, piece.schema(), |_, array| match reference(array, 0) {
-            Some(reference) => {
-                Ok(arrow::compute::cast(&BinaryArray::from_vec(vec![&fetch(reference)?]), array.data_type())?)
+        replace_columns(&piece, piece.schema(), |_, array| {
+            match reference(array, 0) {
+                Some(reference) => Ok(arrow::compute::cast(
+                    &BinaryArray::from_vec(vec![&fetch(reference)?]),
+                    array.data_type(),
+                )?),
+                None => Ok(array.clone()),
             }
-            None => Ok(array.clone()),
         })
     }))
 }
@@ -117,7 +139,8 @@ pub struct LobWriter {
 
 impl LobWriter {
     pub fn create(path: &Path, is_text: bool, marker: Marker) -> Result<Self> {
-        let (mut header, mut per_segment) = ([b"LOB\0", &marker[..], &[2]].concat(), Vec::new());
+        let mut header = [b"LOB\0", &marker[..], &[2]].concat();
+        let mut per_segment = Vec::new();
         write_vint(ENTRIES_PER_SEGMENT as i64, &mut per_segment);
         for (key, value) in [
             ("EntriesPerSegment", &per_segment[..]),
@@ -129,19 +152,26 @@ impl LobWriter {
         disk::create_folder(disk::parent(path))?;
         let mut file = BufWriter::new(File::create(path)?);
         file.write_all(&header)?;
-        Ok(Self { file, marker, offsets: vec![header.len() as u64] })
+        Ok(Self {
+            file,
+            marker,
+            offsets: vec![header.len() as u64],
+        })
     }
 
     fn marked(&self, numbers: &[i64]) -> Vec<u8> {
         let mut bytes = self.marker.to_vec();
-        numbers.iter().for_each(|number| write_vint(*number, &mut bytes));
+        for number in numbers.iter() {
+            write_vint(*number, &mut bytes);
+        }
         bytes
     }
 
     /// Gives the record's offset.
     pub fn append(&mut self, data: &[u8], claimed_length: u64) -> Result<u64> {
         let id = self.offsets.len() - 1;
-        let (head, offset) = (self.marked(&[id as i64, claimed_length as i64]), self.offsets[id]);
+        let head = self.marked(&[id as i64, claimed_length as i64]);
+        let offset = self.offsets[id];
         self.file.write_all(&head)?;
         self.file.write_all(data)?;
         self.offsets.push(offset + (head.len() + data.len()) as u64);
@@ -150,12 +180,15 @@ impl LobWriter {
 
     pub fn finish(mut self) -> Result<()> {
         let records = self.offsets.len() - 1;
-        let (mut index, mut table) = (Vec::new(), vec![TABLE, records.div_ceil(ENTRIES_PER_SEGMENT) as i64]);
+        let mut index = Vec::new();
+        let mut table = vec![TABLE, records.div_ceil(ENTRIES_PER_SEGMENT) as i64];
         let position = |index: &Vec<u8>| (self.offsets[records] + index.len() as u64) as i64;
         for first in (0..records).step_by(ENTRIES_PER_SEGMENT) {
-            let (offsets, mut lengths) =
-                (&self.offsets[first..=records.min(first + ENTRIES_PER_SEGMENT)], Vec::new());
-            offsets.windows(2).for_each(|pair| write_vint((pair[1] - pair[0]) as i64, &mut lengths));
+            let offsets = &self.offsets[first..=records.min(first + ENTRIES_PER_SEGMENT)];
+            let mut lengths = Vec::new();
+            for pair in offsets.windows(2) {
+                write_vint((pair[1] - pair[0]) as i64, &mut lengths);
+            }
             table.extend([
                 position(&index),
                 first as i64,
@@ -166,7 +199,8 @@ impl LobWriter {
             write_text(&lengths, &mut index);
         }
         let end = self.marked(&[END, position(&index)]);
-        self.file.write_all(&[index, self.marked(&table), end].concat())?;
+        self.file
+            .write_all(&[index, self.marked(&table), end].concat())?;
         Ok(self.file.flush()?)
     }
 }
@@ -183,7 +217,11 @@ pub struct LobFile {
 impl LobFile {
     pub fn open(path: &Path) -> Result<Self> {
         let mut input = Metered::open(path, &Meter::default())?;
-        ensure!(read_array(&mut input)? == *b"LOB\0", "it is not a LobFile");
+        require!(
+            read_array(&mut input)? == *b"LOB\0",
+            Damaged,
+            "it is not a LobFile"
+        );
         let mut file = Self {
             path: path.to_path_buf(),
             marker: read_array(&mut input)?,
@@ -192,48 +230,72 @@ impl LobFile {
             records: Vec::new(),
         };
         for _ in 0..read_vint(&mut input)? {
-            let (key, length) = (read_text(&mut input)?, read_i32(&mut input)?);
+            let key = read_text(&mut input)?;
+            let length = read_i32(&mut input)?;
             let value = read_bytes(&mut input, length.into(), "a header value")?;
-            ensure!(key != "CompressionCodec", "compressed LobFiles are not supported");
+            require!(
+                key != "CompressionCodec",
+                Unsupported,
+                "compressed LobFiles are not supported"
+            );
             file.is_text |= key == "EntryEncoding" && value == b"CLOB";
         }
         file.header_end = input.position;
-        file.records =
-            file.read_index().context("its index is missing or damaged (was the file cut short?)")?;
+        file.records = file
+            .read_index()
+            .context("its index is missing or damaged (was the file cut short?)")?;
         Ok(file)
     }
 
     /// A reader just past the marker at `offset`, and the number that follows the marker.
     fn marked_at(&self, offset: u64, meter: &Meter) -> Result<(Metered, i64)> {
         let mut input = Metered::open_at(&self.path, offset, meter)?;
-        ensure!(read_array(&mut input)? == self.marker, "there is no record at byte {offset}");
+        require!(
+            read_array(&mut input)? == self.marker,
+            Damaged,
+            "there is no record at byte {offset}"
+        );
         let number = read_vint(&mut input)?;
         Ok((input, number))
     }
 
     fn read_index(&self) -> Result<Vec<Range<u64>>> {
-        let (chunks, meter) = (Chunks::open(&self.path)?, Meter::default());
+        let chunks = Chunks::open(&self.path)?;
+        let meter = Meter::default();
         let tail_start = chunks.length.saturating_sub(16 + 1 + 9);
-        let end =
-            memchr::memmem::rfind(&chunks.bytes_at(tail_start, chunks.length - tail_start)?, &self.marker)
-                .context("no end mark")?;
-        let (mut input, END) = self.marked_at(tail_start + end as u64, &meter)? else { bail!("no end mark") };
-        let (mut table, TABLE) = self.marked_at(read_vint(&mut input)? as u64, &meter)? else {
-            bail!("no index table")
+        let end = memchr::memmem::rfind(
+            &chunks.bytes_at(tail_start, chunks.length - tail_start)?,
+            &self.marker,
+        )
+        .context("no end mark")?;
+        let (mut input, END) = self.marked_at(tail_start + end as u64, &meter)? else {
+            refuse!(Damaged, "no end mark")
         };
-        let (mut records, mut next) = (Vec::new(), self.header_end);
+        let (mut table, TABLE) = self.marked_at(read_vint(&mut input)? as u64, &meter)? else {
+            refuse!(Damaged, "no index table")
+        };
+        let mut records = Vec::new();
+        let mut next = self.header_end;
         for _ in 0..read_vint(&mut table)? {
             let [offset, _, first, _] = [(); 4].map(|()| read_vint(&mut table));
             let (mut segment, SEGMENT) = self.marked_at(offset? as u64, &meter)? else {
-                bail!("no index segment")
+                refuse!(Damaged, "no index segment")
             };
-            ensure!(first? as u64 == next, "the segments are out of order");
+            require!(
+                first? as u64 == next,
+                Damaged,
+                "the segments are out of order"
+            );
             let length = read_vint(&mut segment)?;
             let lengths = read_bytes(&mut segment, length, "an index segment")?;
             let mut rest = &lengths[..];
             while !rest.is_empty() {
                 let end = next.saturating_add(read_vint(&mut rest)? as u64);
-                ensure!(end > next + 16 && end < chunks.length, "a record runs past the end");
+                require!(
+                    end > next + 16 && end < chunks.length,
+                    Damaged,
+                    "a record runs past the end"
+                );
                 records.push(std::mem::replace(&mut next, end)..end);
             }
         }
@@ -257,7 +319,14 @@ impl LobFile {
         [
             Column::new("id", Kind::Long),
             Column::new("offset", Kind::Long),
-            Column::new("value", if self.is_text { Kind::Text } else { Kind::Bytes }),
+            Column::new(
+                "value",
+                if self.is_text {
+                    Kind::Text
+                } else {
+                    Kind::Bytes
+                },
+            ),
         ]
     }
 }
@@ -268,8 +337,9 @@ impl Source for LobFile {
     }
 
     fn read(&self, scan: &Scan) -> Result<Batches> {
-        let (file, meter, mut records) =
-            (self.clone(), scan.meter.clone(), self.records.clone().into_iter().enumerate());
+        let file = self.clone();
+        let meter = scan.meter.clone();
+        let mut records = self.records.clone().into_iter().enumerate();
         Ok(Box::new(until_error(move || {
             let mut batch = BatchBuilder::new(&file.columns());
             for (id, record) in records.by_ref() {
@@ -286,23 +356,38 @@ impl Source for LobFile {
     }
 
     fn anatomy(&self) -> Result<Anatomy> {
-        let mut anatomy =
-            Anatomy { rows: self.records.len() as u64, codec: "none".into(), ..Anatomy::default() };
+        let mut anatomy = Anatomy {
+            rows: self.records.len() as u64,
+            codec: "none".into(),
+            ..Anatomy::default()
+        };
         anatomy.add(
             0,
             "header",
             0..self.header_end,
-            if self.is_text { "CLOB entries" } else { "BLOB entries" },
+            if self.is_text {
+                "CLOB entries"
+            } else {
+                "BLOB entries"
+            },
         );
         for (id, record) in self.records.iter().enumerate() {
-            anatomy.add(0, format!("record {id}"), record.clone(), "mark, id, length and data");
+            anatomy.add(
+                0,
+                format!("record {id}"),
+                record.clone(),
+                "mark, id, length and data",
+            );
         }
         let index = self.records.last().map_or(self.header_end, |last| last.end);
         anatomy.add(
             0,
             "index",
             index..disk::size(&self.path)?,
-            format!("the lengths of {}", words::count(self.records.len(), "record")),
+            format!(
+                "the lengths of {}",
+                words::count(self.records.len(), "record")
+            ),
         );
         Ok(anatomy)
     }

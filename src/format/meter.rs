@@ -31,9 +31,16 @@ pub struct Counts {
     pub groups_skipped: Count,
 }
 
+impl Counts {
+    pub fn total_bytes(&self) -> u64 {
+        self.data_bytes.get() + self.footer_bytes.get()
+    }
+}
+
 pub type Meter = Arc<Counts>;
 
-/// A buffered file that counts the bytes its reader consumes, not those that the buffer fetches ahead.
+/// A buffered file that counts the bytes its reader consumes, not those that the buffer fetches
+/// ahead.
 pub struct Metered {
     file: BufReader<File>,
     meter: Meter,
@@ -49,7 +56,12 @@ impl Metered {
     pub fn open_at(path: &Path, start: u64, meter: &Meter) -> io::Result<Self> {
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(start))?;
-        Ok(Self { file: BufReader::new(file), meter: meter.clone(), start, position: start })
+        Ok(Self {
+            file: BufReader::new(file),
+            meter: meter.clone(),
+            start,
+            position: start,
+        })
     }
 
     pub fn is_at_end(&mut self) -> io::Result<bool> {
@@ -82,11 +94,18 @@ pub struct Chunks {
 
 impl Chunks {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        Ok(Self { path: path.into(), length: crate::base::disk::size(path)?, meter: Meter::default() })
+        Ok(Self {
+            path: path.into(),
+            length: crate::base::disk::size(path)?,
+            meter: Meter::default(),
+        })
     }
 
     pub fn counting_into(&self, meter: &Meter) -> Self {
-        Self { meter: meter.clone(), ..self.clone() }
+        Self {
+            meter: meter.clone(),
+            ..self.clone()
+        }
     }
 
     pub fn reader_at(&self, start: u64) -> io::Result<Metered> {
@@ -94,8 +113,11 @@ impl Chunks {
     }
 
     pub fn bytes_at(&self, start: u64, length: u64) -> io::Result<Bytes> {
-        let read =
-            |input: &mut Metered| super::hadoop::read_bytes(input, length as i64, "a part of the file");
-        Ok(read(&mut self.reader_at(start)?).map_err(io::Error::other)?.into())
+        let read = |input: &mut Metered| {
+            super::hadoop::read_bytes(input, length as i64, "a part of the file")
+        };
+        Ok(read(&mut self.reader_at(start)?)
+            .map_err(io::Error::other)?
+            .into())
     }
 }

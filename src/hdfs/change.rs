@@ -1,17 +1,13 @@
-//! The file commands that change something.
+//! The `hdfs dfs` commands that make, copy, move or remove files.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 
-use super::Call;
-use super::show::is_staging;
-use crate::home::Place;
-use crate::home::Side;
-use crate::home::Staging;
-use crate::base::disk;
-use crate::base::platform;
+use super::call::{Call, is_staging};
+use crate::base::{disk, platform};
+use crate::home::{Place, Side, Staging};
 
 pub fn make(call: &Call) -> Result<()> {
     for typed in &call.operands {
@@ -27,29 +23,38 @@ pub fn make(call: &Call) -> Result<()> {
             continue;
         }
         // A class's cluster has /user/NAME already, so missing parents are made with or without -p.
-        ensure!(call.has('p') || !place.path.exists(), "{place}: File exists");
+        require!(
+            call.has('p') || !place.path.exists(),
+            Protected,
+            "{place}: File exists"
+        );
         disk::create_folder(&place.path)?;
     }
     Ok(())
 }
 
 pub fn remove(call: &Call, out: &mut dyn Write) -> Result<()> {
-    let places = match call.has('f') {
-        true => call
-            .operands
+    let places = if call.has('f') {
+        call.operands
             .iter()
             .map(|typed| call.matches(typed, Side::Hdfs))
             .collect::<Result<Vec<_>>>()?
-            .concat(),
-        false => call.existing(&call.operands, Side::Hdfs)?,
+            .concat()
+    } else {
+        call.existing(&call.operands, Side::Hdfs)?
     };
     for place in &places {
         call.workbench.home.check_removable(place)?;
         if call.name == "-rmdir" {
-            ensure!(disk::list(&place.path)?.is_empty(), "{place}: Directory is not empty");
+            require!(
+                disk::list(&place.path)?.is_empty(),
+                Protected,
+                "{place}: Directory is not empty"
+            );
         } else {
-            ensure!(
+            require!(
                 call.has('r') || call.has('R') || call.name == "-rmr" || !place.path.is_dir(),
+                Protected,
                 "{place}: Is a directory. Add -r"
             );
         }
@@ -70,37 +75,53 @@ pub fn transfer(call: &Call) -> Result<()> {
         "-get" | "-copyToLocal" => (Side::Hdfs, Side::Local),
         _ => (Side::Local, Side::Hdfs),
     };
-    let (home, is_move) = (&call.workbench.home, matches!(call.name, "-mv" | "-moveFromLocal"));
+    let home = &call.workbench.home;
+    let is_move = matches!(call.name, "-mv" | "-moveFromLocal");
     let (destination, sources) = match call.operands.split_last() {
         Some((last, sources)) if !sources.is_empty() => (*last, sources),
         _ => (".", &call.operands[..]),
     };
     let folder = home.place(destination, to)?;
     if sources == ["-"] {
-        ensure!(call.has('f') || !folder.path.exists(), "{folder}: File exists. Add -f to replace it");
+        require!(
+            call.has('f') || !folder.path.exists(),
+            Protected,
+            "{folder}: File exists. Add -f to replace it"
+        );
         return concatenate(call);
     }
     let sources = call.existing(sources, from)?;
     let is_into = folder.path.is_dir() || destination.ends_with('/');
-    ensure!(
+    require!(
         is_into || sources.len() == 1,
+        Invalid,
         "{folder}: Is not a directory, and there are several files to put in it"
     );
     for source in sources {
         let target = if is_into {
-            folder.join(&disk::name(if source.is_link { source.shown.as_ref() } else { &source.path }))
+            folder.join(&disk::name(if source.is_link {
+                source.shown.as_ref()
+            } else {
+                &source.path
+            }))
         } else {
             folder.clone()
         };
-        ensure!(
+        require!(
             !target.path.starts_with(&source.path) && !source.path.starts_with(&target.path),
+            Protected,
             "{source} and {target} are the same, or one is inside the other"
         );
         let staging = Staging::begin(home, &target)?;
-        ensure!(
+        require!(
             !target.path.exists() || (call.has('f') && !target.path.is_dir()),
+            Protected,
             "{target}: File exists{}",
-            if target.path.is_dir() { "" } else { ". Add -f to replace it" }
+            if target.path.is_dir() {
+                ""
+            } else {
+                ". Add -f to replace it"
+            }
         );
         home.check_removable(&target)?;
         if is_move {
@@ -110,8 +131,10 @@ pub fn transfer(call: &Call) -> Result<()> {
             }
         }
         for path in disk::walk(&source.path, |path| !is_staging(path))? {
-            let copy =
-                path.strip_prefix(&source.path)?.iter().fold(staging.output(), |copy, part| copy.join(part));
+            let copy = path
+                .strip_prefix(&source.path)?
+                .iter()
+                .fold(staging.output(), |copy, part| copy.join(part));
             let copied = if path.is_dir() {
                 fs::create_dir_all(&copy)
             } else {
@@ -128,25 +151,46 @@ pub fn transfer(call: &Call) -> Result<()> {
 }
 
 pub fn concatenate(call: &Call) -> Result<()> {
-    let (from, to) =
-        if call.name == "-getmerge" { (Side::Hdfs, Side::Local) } else { (Side::Local, Side::Hdfs) };
+    let (from, to) = if call.name == "-getmerge" {
+        (Side::Hdfs, Side::Local)
+    } else {
+        (Side::Local, Side::Hdfs)
+    };
     let (sources, last) = call.operands.split_at(call.operands.len() - 1);
     let target: Place = call.workbench.home.place(last[0], to)?;
     call.workbench.home.check_removable(&target)?;
-    ensure!(!target.path.is_dir(), "{target}: Is a directory. Name a file");
+    require!(
+        !target.path.is_dir(),
+        Protected,
+        "{target}: Is a directory. Name a file"
+    );
     let is_piped = sources == ["-"];
-    let places = if is_piped { Vec::new() } else { call.existing(sources, from)? };
-    let files =
-        places.iter().map(|place| disk::data_files(&place.path)).collect::<Result<Vec<_>>>()?.concat();
-    ensure!(!files.contains(&target.path), "{target} is one of the files to be joined");
+    let places = if is_piped {
+        Vec::new()
+    } else {
+        call.existing(sources, from)?
+    };
+    let files = places
+        .iter()
+        .map(|place| disk::data_files(&place.path))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
+    require!(
+        !files.contains(&target.path),
+        Protected,
+        "{target} is one of the files to be joined"
+    );
     let staging = Staging::begin(&call.workbench.home, &target)?;
     // Appending must keep the file's identity, by which an agent may be following it.
     let is_in_place = call.name == "-appendToFile";
-    let mut joined = File::options().create(true).append(true).open(if is_in_place {
-        target.path.clone()
-    } else {
-        staging.output()
-    })?;
+    let mut joined = File::options()
+        .create(true)
+        .append(true)
+        .open(if is_in_place {
+            target.path.clone()
+        } else {
+            staging.output()
+        })?;
     if is_piped {
         io::copy(&mut call.workbench.console.input(), &mut joined)?;
     }
@@ -154,7 +198,11 @@ pub fn concatenate(call: &Call) -> Result<()> {
         io::copy(&mut File::open(file)?, &mut joined)?;
         joined.write_all(if call.has('l') { b"\n" } else { b"" })?;
     }
-    if is_in_place { Ok(()) } else { staging.replace(Vec::new()) }
+    if is_in_place {
+        Ok(())
+    } else {
+        staging.replace(Vec::new())
+    }
 }
 
 pub fn set_mode(call: &Call) -> Result<()> {
@@ -162,7 +210,8 @@ pub fn set_mode(call: &Call) -> Result<()> {
         call.workbench.home.check_writable(&place)?;
         for path in disk::walk(&place.path, |_| call.has('R'))? {
             let mode = changed_mode(platform::mode(&path.metadata()?), call.operands[0])?;
-            // HDFS lets its superuser in whatever the mode, and the workbench must still be able to clear its folders.
+            // HDFS lets its superuser in whatever the mode, and the workbench must still be able to
+            // clear its folders.
             platform::set_mode(&path, mode | if path.is_dir() { 0o700 } else { 0o400 })?;
         }
     }
@@ -176,15 +225,24 @@ fn changed_mode(mut mode: u32, typed: &str) -> Result<u32> {
     }
     for clause in typed.split(',') {
         let bits = |letters: &str, names: &str, values: &[u32]| {
-            letters.chars().try_fold(0, |bits, letter| Some(bits | values[names.find(letter)?]))
+            letters
+                .chars()
+                .try_fold(0, |bits, letter| Some(bits | values[names.find(letter)?]))
         };
         let parts = clause
             .split_once(['+', '-', '='])
             .map(|(who, what)| (if who.is_empty() { "a" } else { who }, what));
         let Some((who, what)) = parts.and_then(|(who, what)| {
-            bits(who, "ugoa", &[0o700, 0o70, 0o7, 0o777]).zip(bits(what, "rwx", &[0o444, 0o222, 0o111]))
+            bits(who, "ugoa", &[0o700, 0o70, 0o7, 0o777]).zip(bits(
+                what,
+                "rwx",
+                &[0o444, 0o222, 0o111],
+            ))
         }) else {
-            bail!("{typed} is not a mode. Write one such as 400 or go-rwx");
+            refuse!(
+                Invalid,
+                "{typed} is not a mode. Write one such as 400 or go-rwx"
+            );
         };
         mode = if clause.contains('-') {
             mode & !(who & what)

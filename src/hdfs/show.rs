@@ -1,33 +1,17 @@
-//! The file commands that only look.
+//! The `hdfs dfs` commands that list, print or measure files.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
-use super::Call;
-use crate::value;
-use crate::value::Cell;
-use crate::value::Style;
-use crate::value::View;
-use crate::value::flatten;
+use super::call::{Call, is_staging};
+use crate::base::{disk, parallel, platform};
 use crate::format::text::Lines;
-use crate::format::Codec;
-use crate::format::Dataset;
-use crate::format::Format;
-use crate::format::ReadOptions;
-use crate::format::Scan;
-use crate::home::Place;
-use crate::home::Side;
-use crate::base::disk;
-use crate::base::platform;
-use crate::base::parallel;
-
-pub fn is_staging(path: &Path) -> bool {
-    disk::name(path).starts_with(".staging-")
-}
+use crate::format::{Codec, Dataset, Format, ReadOptions, Scan};
+use crate::home::{Place, Side};
+use crate::value::{self, Cell, Style, View, flatten};
 
 fn entries(folder: &Place) -> Result<Vec<Place>> {
     Ok(disk::list(&folder.path)?
@@ -40,7 +24,11 @@ fn entries(folder: &Place) -> Result<Vec<Place>> {
 fn size_text(call: &Call, bytes: u64) -> String {
     let power = (bytes.max(1).ilog2() / 10).min(4) as usize;
     if call.has('h') && power > 0 {
-        format!("{:.1} {}", bytes as f64 / 1024f64.powi(power as i32), ["K", "M", "G", "T"][power - 1])
+        format!(
+            "{:.1} {}",
+            bytes as f64 / 1024f64.powi(power as i32),
+            ["K", "M", "G", "T"][power - 1]
+        )
     } else {
         bytes.to_string()
     }
@@ -48,32 +36,39 @@ fn size_text(call: &Call, bytes: u64) -> String {
 
 pub fn list(call: &Call, out: &mut dyn Write) -> Result<()> {
     for place in call.existing(&call.operands, Side::Hdfs)? {
-        let listed = match place.path.is_dir() && !call.has('d') {
-            false => vec![place],
-            true if call.has('R') || call.name == "-lsr" => {
-                disk::walk(&place.path, |path| !is_staging(path))?[1..]
-                    .iter()
-                    .map(|path| place.below(path))
-                    .collect()
+        let listed = if !place.path.is_dir() || call.has('d') {
+            vec![place]
+        } else if call.has('R') || call.name == "-lsr" {
+            let paths = disk::walk(&place.path, |path| !is_staging(path))?;
+            paths.iter().skip(1).map(|path| place.below(path)).collect()
+        } else {
+            let listed = entries(&place)?;
+            if !listed.is_empty() && !call.has('C') {
+                writeln!(out, "Found {} items", listed.len())?;
             }
-            true => {
-                let listed = entries(&place)?;
-                if !listed.is_empty() && !call.has('C') {
-                    writeln!(out, "Found {} items", listed.len())?;
-                }
-                listed
-            }
+            listed
         };
         for entry in listed {
             if !call.has('C') {
                 let metadata = entry.path.metadata()?;
                 let permission = |(bit, letter): (usize, char)| {
-                    if platform::mode(&metadata) & (0o400 >> bit) == 0 { '-' } else { letter }
+                    if platform::mode(&metadata) & (0o400 >> bit) == 0 {
+                        '-'
+                    } else {
+                        letter
+                    }
                 };
                 let mode: String = "rwxrwxrwx".chars().enumerate().map(permission).collect();
-                let (kind, replicas, bytes) =
-                    if metadata.is_dir() { ('d', '-', 0) } else { ('-', '1', metadata.len()) };
-                let modified = call.workbench.clock.local(metadata.modified()?.into()).format("%Y-%m-%d %H:%M");
+                let (kind, replicas, bytes) = if metadata.is_dir() {
+                    ('d', '-', 0)
+                } else {
+                    ('-', '1', metadata.len())
+                };
+                let modified = call
+                    .workbench
+                    .clock
+                    .local(metadata.modified()?.into())
+                    .format("%Y-%m-%d %H:%M");
                 write!(
                     out,
                     "{kind}{mode}   {replicas} student supergroup {:>10} {modified} ",
@@ -87,27 +82,40 @@ pub fn list(call: &Call, out: &mut dyn Write) -> Result<()> {
 }
 
 pub fn print(call: &Call, out: &mut dyn Write) -> Result<()> {
-    let (lines, operands) = match call.has('n') {
-        true => (
-            Some(call.operands[0].parse::<usize>().context("-n takes a number of lines")?),
+    let (lines, operands) = if call.has('n') {
+        (
+            Some(
+                call.operands[0]
+                    .parse::<usize>()
+                    .context("-n takes a number of lines")?,
+            ),
             &call.operands[1..],
-        ),
-        false => (None, &call.operands[..]),
+        )
+    } else {
+        (None, &call.operands[..])
     };
     for place in call.existing(operands, Side::Hdfs)? {
-        ensure!(!place.path.is_dir(), "{place}: Is a directory. For the files in it, write '{place}/*'");
+        require!(
+            !place.path.is_dir(),
+            Invalid,
+            "{place}: Is a directory. For the files in it, write '{place}/*'"
+        );
         let mut file = File::open(&place.path).with_context(|| format!("cannot read {place}"))?;
         match call.name {
-            "-text" => decode(call, &place, file, out).with_context(|| format!("cannot read {place}"))?,
+            "-text" => {
+                decode(call, &place, file, out).with_context(|| format!("cannot read {place}"))?
+            }
             "-head" => _ = io::copy(&mut file.take(1024), out)?,
             "-tail" => {
                 // Hadoop shows the last kilobyte. -n is ours, and looks at the last mebibyte.
                 let mut end = Vec::new();
-                file.seek(SeekFrom::Start(disk::size(&place.path)?.saturating_sub(if lines.is_some() {
-                    1 << 20
-                } else {
-                    1024
-                })))?;
+                file.seek(SeekFrom::Start(
+                    disk::size(&place.path)?.saturating_sub(if lines.is_some() {
+                        1 << 20
+                    } else {
+                        1024
+                    }),
+                ))?;
                 file.read_to_end(&mut end)?;
                 let last: Vec<_> = end
                     .split_inclusive(|byte| *byte == b'\n')
@@ -122,7 +130,8 @@ pub fn print(call: &Call, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// Compressed text as text, a SequenceFile as a key and a value a line, and any other format as JSON.
+/// Compressed text as text, a SequenceFile as a key and a value a line, and any other format as
+/// JSON.
 fn decode(call: &Call, place: &Place, file: File, out: &mut dyn Write) -> Result<()> {
     let format = Format::of(&place.path)?;
     if matches!(format, Format::Text | Format::Jsonl) {
@@ -131,10 +140,15 @@ fn decode(call: &Call, place: &Place, file: File, out: &mut dyn Write) -> Result
     let dataset = Dataset::open(
         &call.workbench.home,
         place,
-        &ReadOptions { log: call.workbench.log.clone(), ..ReadOptions::default() },
+        &ReadOptions {
+            log: call.workbench.log.clone(),
+            ..ReadOptions::default()
+        },
     )?;
     let names = value::names(&dataset.schema);
-    let (json, is_pair, mut rows) = (Lines::json(&names), names == ["key", "value"], 0);
+    let json = Lines::json(&names);
+    let is_pair = names == ["key", "value"];
+    let mut rows = 0;
     let numbered = dataset.read(&Scan::default())?.map(move |batch| {
         let batch = batch?;
         let first_row = rows;
@@ -158,9 +172,22 @@ fn write_pairs(batch: &RecordBatch, first_key: Option<usize>, out: &mut Vec<u8>)
     let views = View::all(&batch)?;
     for row in 0..batch.num_rows() {
         let key = first_key.map(|first| Cell::Int((first + row) as i64));
-        for (index, cell) in key.into_iter().chain(views.iter().map(|view| view.get(row))).enumerate() {
-            out.extend((index > 0).then_some(if index == 1 { b'\t' } else { b',' }));
-            if cell == Cell::Null { Cell::Text("null") } else { cell }.write(Style::Java, out);
+        for (index, cell) in key
+            .into_iter()
+            .chain(views.iter().map(|view| view.get(row)))
+            .enumerate()
+        {
+            match index {
+                0 => {}
+                1 => out.push(b'\t'),
+                _ => out.push(b','),
+            }
+            if cell == Cell::Null {
+                Cell::Text("null")
+            } else {
+                cell
+            }
+            .write(Style::Java, out);
         }
         out.push(b'\n');
     }
@@ -170,13 +197,23 @@ fn write_pairs(batch: &RecordBatch, first_key: Option<usize>, out: &mut Vec<u8>)
 pub fn sizes(call: &Call, out: &mut dyn Write) -> Result<()> {
     for place in call.existing(&call.operands, Side::Hdfs)? {
         let is_itemised = call.name == "-du" && !call.has('s') && place.path.is_dir();
-        for entry in if is_itemised { entries(&place)? } else { vec![place] } {
-            let (files, folders): (Vec<_>, Vec<_>) = disk::walk(&entry.path, |path| !is_staging(path))?
-                .into_iter()
-                .partition(|path| path.is_file());
+        for entry in if is_itemised {
+            entries(&place)?
+        } else {
+            vec![place]
+        } {
+            let (files, folders): (Vec<_>, Vec<_>) =
+                disk::walk(&entry.path, |path| !is_staging(path))?
+                    .into_iter()
+                    .partition(|path| path.is_file());
             let bytes = size_text(call, disk::total_size(&files)?);
             match call.name {
-                "-count" => writeln!(out, "{:>12} {:>12} {bytes:>18} {entry}", folders.len(), files.len()),
+                "-count" => writeln!(
+                    out,
+                    "{:>12} {:>12} {bytes:>18} {entry}",
+                    folders.len(),
+                    files.len()
+                ),
                 _ => writeln!(out, "{bytes}  {bytes}  {entry}"),
             }?;
         }

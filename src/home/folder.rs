@@ -13,7 +13,9 @@ pub struct Home {
 
 impl Home {
     pub(super) fn at(root: &Path) -> Result<Self> {
-        Ok(Self { root: disk::real_path(&std::path::absolute(root)?) })
+        Ok(Self {
+            root: disk::real_path(&std::path::absolute(root)?),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -31,7 +33,8 @@ impl Home {
     /// What to say when a file in the home cannot be written.
     pub(super) fn unwritable(&self) -> String {
         format!(
-            "cannot write to the home, {}. Make room there, or set INGESTLAB_HOME to a folder that you can write",
+            "cannot write to the home, {}. Make room there, or set INGESTLAB_HOME to a folder \
+             that you can write",
             self.root.display()
         )
     }

@@ -2,12 +2,13 @@
 //!
 //! 1. Lock the target, and note in `pending/` that a staging folder lies beside it.
 //! 2. Write the output there, and sync it.
-//! 3. Record the intent: the renames and the metastore changes. From here on the output will appear.
+//! 3. Record the intent: the renames and the metastore changes. From here on the output will
+//!    appear.
 //! 4. Carry the intent out, and clear the staging folder and the note.
 //!
-//! Every command starts by looking at `pending/`. It carries out a recorded intent, each step of which can
-//! safely be repeated, and clears staging whose lock is free. Sqoop instead deletes the old target first,
-//! and saves a job's last value in a separate step afterwards.
+//! Every command starts by looking at `pending/`. It carries out a recorded intent, each step of
+//! which can safely be repeated, and clears staging whose lock is free. Sqoop instead deletes the
+//! old target first, and saves a job's last value in a separate step afterwards.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,9 +16,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Home, Metastore, Place};
-use crate::base::disk;
-use crate::base::disk::Lock;
+use super::folder::Home;
+use super::metastore::{Change, Metastore};
+use super::place::Place;
+use crate::base::disk::{self, Lock};
 use crate::base::platform;
 
 #[derive(Serialize, Deserialize, Default)]
@@ -49,8 +51,10 @@ impl Staging {
         let note = home.root().join("pending").join(&name);
         finish(home, &note)?;
         // The home is in the name, since two homes may write to one local target.
-        let folder =
-            target.with_file_name(format!(".staging-{name}-{}", short_name(&home.root().to_string_lossy())));
+        let folder = target.with_file_name(format!(
+            ".staging-{name}-{}",
+            short_name(&home.root().to_string_lossy())
+        ));
         let staging = Self {
             home: home.clone(),
             target: target.to_path_buf(),
@@ -59,7 +63,10 @@ impl Staging {
             is_decided: false,
             _lock: lock,
         };
-        let note = serde_json::to_vec(&Note { staging: staging.folder.clone(), ..Note::default() })?;
+        let note = serde_json::to_vec(&Note {
+            staging: staging.folder.clone(),
+            ..Note::default()
+        })?;
         disk::create_folder(disk::parent(&staging.note))?;
         fs::write(&staging.note, note).with_context(|| home.unwritable())?;
         disk::remove(&staging.folder)?;
@@ -70,13 +77,18 @@ impl Staging {
     /// Writes one whole file through a staging folder.
     pub fn write(home: &Home, target: &Place, bytes: &[u8]) -> Result<()> {
         home.check_removable(target)?;
-        anyhow::ensure!(!target.path.is_dir(), "{target} is a folder. Name a file");
+        require!(
+            !target.path.is_dir(),
+            Protected,
+            "{target} is a folder. Name a file"
+        );
         let staging = Self::begin(home, target)?;
         fs::write(staging.output(), bytes).with_context(|| format!("cannot write {target}"))?;
         staging.replace(Vec::new())
     }
 
-    /// Writes files into a folder that may hold others. Only a folder with our manifest has files replaced.
+    /// Writes files into a folder that may hold others. Only a folder with our manifest has files
+    /// replaced.
     pub fn write_folder(
         home: &Home,
         target: &Place,
@@ -85,28 +97,35 @@ impl Staging {
     ) -> Result<()> {
         const MANIFEST: &str = "manifest.json";
         let staging = Self::begin(home, target)?;
-        anyhow::ensure!(!target.path.is_file(), "{target} is a file. Name a folder");
-        let is_ours =
-            fs::read_to_string(target.path.join(MANIFEST)).is_ok_and(|json| json.contains("\"ingestlab\""));
-        for (name, bytes) in
-            files.iter().chain([&(MANIFEST.to_string(), format!("{manifest:#}\n").into_bytes())])
+        require!(
+            !target.path.is_file(),
+            Protected,
+            "{target} is a file. Name a folder"
+        );
+        let is_ours = fs::read_to_string(target.path.join(MANIFEST))
+            .is_ok_and(|json| json.contains("\"ingestlab\""));
+        for (name, bytes) in files
+            .iter()
+            .chain([&(MANIFEST.to_string(), format!("{manifest:#}\n").into_bytes())])
         {
             let place = target.join(name);
             home.check_writable(&place)?;
-            anyhow::ensure!(
+            require!(
                 !place.path.exists() || (is_ours && place.path.is_file()),
+                Protected,
                 "{place} is there, and ingestlab did not write it. Choose another folder"
             );
             staging.put(Path::new(name), bytes)?;
         }
-        staging.add(Vec::new())
+        staging.append(Vec::new())
     }
 
     /// Writes one file of an output folder.
     pub fn put(&self, name: &Path, bytes: &[u8]) -> Result<()> {
         let path = self.output().join(name);
         disk::create_folder(disk::parent(&path))?;
-        fs::write(&path, bytes).with_context(|| format!("cannot write {}", self.target.join(name).display()))
+        fs::write(&path, bytes)
+            .with_context(|| format!("cannot write {}", self.target.join(name).display()))
     }
 
     /// Where to write the file or folder that will become the target.
@@ -126,7 +145,7 @@ impl Staging {
     }
 
     /// Moves the files of the output folder in among the target's.
-    pub fn add(self, changes: Vec<Change>) -> Result<()> {
+    pub fn append(self, changes: Vec<Change>) -> Result<()> {
         if !self.target.exists() {
             return self.replace(changes);
         }
@@ -134,24 +153,34 @@ impl Staging {
         tempfile::tempfile_in(&self.target)
             .with_context(|| format!("cannot write in {}", self.target.display()))?;
         let output = self.output();
-        let into_target = |file: PathBuf| Ok((file.clone(), self.target.join(file.strip_prefix(&output)?)));
-        let renames = disk::files(&output, |_| true)?.into_iter().map(into_target).collect::<Result<_>>()?;
+        let into_target =
+            |file: PathBuf| Ok((file.clone(), self.target.join(file.strip_prefix(&output)?)));
+        let renames = disk::files(&output, |_| true)?
+            .into_iter()
+            .map(into_target)
+            .collect::<Result<_>>()?;
         self.publish(renames, changes)
     }
 
     fn publish(mut self, renames: Vec<(PathBuf, PathBuf)>, changes: Vec<Change>) -> Result<()> {
         disk::sync_tree(&self.output())?;
-        let note = Note { staging: self.folder.clone(), renames, changes };
+        let note = Note {
+            staging: self.folder.clone(),
+            renames,
+            changes,
+        };
         // One rename that displaces no folder is atomic by itself, and needs no intent.
         if note.changes.is_empty() && note.renames.len() == 1 && !note.renames[0].1.is_dir() {
             return carry_out(&self.home, &note);
         }
         if !note.changes.is_empty() {
-            // A metastore that cannot be opened should stop the command while stopping is still possible.
+            // A metastore that cannot be opened should stop the command while stopping is still
+            // possible.
             Metastore::open(&self.home)?;
         }
         platform::sync_folder(&self.folder)?;
-        disk::replace(&self.note, &serde_json::to_vec(&note)?).with_context(|| self.home.unwritable())?;
+        disk::replace(&self.note, &serde_json::to_vec(&note)?)
+            .with_context(|| self.home.unwritable())?;
         self.is_decided = true;
         platform::sync_folder(disk::parent(&self.note))?;
         finish(&self.home, &self.note)
@@ -171,7 +200,8 @@ impl Drop for Staging {
 impl Home {
     /// Waits until no other command is working on the thing named `key`.
     pub fn lock(&self, key: &str) -> Result<Lock> {
-        let lock = Lock::wait(&self.lock_path(&short_name(key))).with_context(|| self.unwritable())?;
+        let lock =
+            Lock::wait(&self.lock_path(&short_name(key))).with_context(|| self.unwritable())?;
         // Whoever held it may have died between deciding to publish and finishing.
         recover(self)?;
         Ok(lock)
@@ -192,7 +222,13 @@ pub(super) fn recover(home: &Home) -> Result<()> {
         let lock = home.lock_path(&disk::name(&path));
         if read(&path).is_some_and(|note| !note.renames.is_empty() || !note.changes.is_empty()) {
             let _lock = Lock::wait(&lock).with_context(|| home.unwritable())?;
-            finish(home, &path).with_context(|| format!("cannot finish what an interrupted command was publishing. Mend the cause, or delete {} to give that output up", path.display()))?;
+            finish(home, &path).with_context(|| {
+                format!(
+                    "cannot finish what an interrupted command was publishing. Mend the cause, \
+                     or delete {} to give that output up",
+                    path.display()
+                )
+            })?;
         } else if let Ok(Some(_lock)) = Lock::attempt(&lock) {
             // Litter that cannot be cleared is no reason to stop an unrelated command.
             let _ = finish(home, &path);
@@ -229,5 +265,9 @@ fn carry_out(home: &Home, note: &Note) -> Result<()> {
         folders.insert(disk::parent(to));
     }
     folders.into_iter().try_for_each(platform::sync_folder)?;
-    if note.changes.is_empty() { Ok(()) } else { Metastore::open(home)?.apply(&note.changes) }
+    if note.changes.is_empty() {
+        Ok(())
+    } else {
+        Metastore::open(home)?.apply(&note.changes)
+    }
 }

@@ -1,7 +1,7 @@
 //! Everything that a command takes from the world around it, as one value that is passed to it.
 //!
-//! The library keeps nothing for the whole process. So one process can use several homes, run two labs at once, or
-//! run one agent after another.
+//! The library keeps nothing for the whole process. So one process can use several homes, run two
+//! labs at once, or run one agent after another.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Home, publish};
+use super::folder::Home;
+use super::publish;
 use crate::base::clock::Clock;
 use crate::base::console::{Console, Unattended};
 use crate::base::course::Course;
@@ -29,8 +30,8 @@ pub struct Workbench {
 }
 
 impl Workbench {
-    /// A silent workbench with the built-in course and the real clock. Opening it completes or clears whatever a
-    /// killed command left in the home.
+    /// A silent workbench with the built-in course and the real clock. Opening it completes or
+    /// clears whatever a killed command left in the home.
     pub fn open(home: &Path, program: &Path) -> Result<Self> {
         let home = Home::at(home)?;
         publish::recover(&home)?;
@@ -46,12 +47,22 @@ impl Workbench {
     }
 
     pub fn with_console(self, console: Arc<dyn Console>) -> Self {
-        Self { log: Log::to(console.clone()), console, ..self }
+        Self {
+            log: Log::to(console.clone()),
+            console,
+            ..self
+        }
     }
 
-    /// The same home and course, with no console and a fixed clock, so that every run gives the same result.
+    /// The same home and course, with no console and a fixed clock, so that every run gives the
+    /// same result.
     pub fn repeatable(&self) -> Self {
-        Self { clock: Clock::fixed(), console: Arc::new(Unattended), log: Log::default(), ..self.clone() }
+        Self {
+            clock: Clock::fixed(),
+            console: Arc::new(Unattended),
+            log: Log::default(),
+            ..self.clone()
+        }
     }
 
     /// A command that starts `ingestlab` again, in the same home.

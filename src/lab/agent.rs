@@ -1,10 +1,13 @@
 //! Lab 7: a whole agent over the unit's log.
 
 use anyhow::Result;
+use serde::Deserialize;
 use serde_json::json;
 
-use super::measure::{number, whole};
-use super::{Bench, Experiment, data};
+use super::bench::{Bench, Experiment};
+use super::data;
+use super::rows::Label;
+use crate::flume::Summary;
 use crate::report::Chart;
 use crate::row;
 
@@ -15,69 +18,120 @@ pub struct Options {
     route: u16,
 }
 
+/// The events of one HTTP status that went to one sink.
+#[derive(Deserialize)]
+struct Route {
+    status: Label,
+    sink: Label,
+    events: u64,
+}
+
+/// A line of the sink's files, which is `{headers} body`.
+#[derive(Clone, Copy, Default)]
+struct Landed<'a> {
+    headers: &'a str,
+    body: &'a str,
+}
+
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        let (dir, lines) = (bench.dir.clone(), data::log_lines(&bench.workbench.course)?);
-        bench.write("access.log", lines.concat())?;
+        let dir = bench.dir.clone();
+        let log = data::log_lines(&bench.workbench.course)?;
+        bench.write("access.log", log.concat())?;
         bench.supply_filled("agent.conf", "agent.conf", json!({"route": self.route}))?;
         bench.show().hdfs(&format!("-cat {dir}/agent.conf"))?;
-        bench.show().hdfs(&format!("-rm -r -f {dir}/out"))?;
+        bench.start_afresh("out")?;
         let summary = bench.show().agent("agent.conf", "--until-idle")?;
-        let (groups, _) = bench.show().sql(
-            "SELECT status, sink, COUNT(*) FROM e GROUP BY 1, 2",
-            &[("e", "out/events")],
-            "",
-        )?;
 
-        let sources = summary
-            .sources
-            .iter()
-            .map(|source| row![format!("source {}", source.name), "-", source.counts.accepted]);
-        let channels = summary
-            .channels
-            .iter()
-            .map(|channel| row![format!("channel {}", channel.name), channel.level.put, channel.level.taken]);
-        let sinks =
-            summary.sinks.iter().map(|sink| row![format!("sink {}", sink.name), sink.delivered, "-"]);
-        bench.table(
-            "agent-counters",
-            "Events through the agent",
-            &["component", "in", "out"],
-            sources.chain(channels).chain(sinks),
-        );
-        let counts: Vec<_> = groups.iter().map(|group| whole(&number(&group[2]))).collect();
-        bench.chart(
-            Chart::bars(
-                "events-by-status",
-                "Events by status, and their sink",
-                "events",
-                groups.iter().map(|group| format!("{} to {}", group[0], group[1])),
-            )
-            .with("events", counts.clone()),
-        );
-
-        let landed = bench.hdfs(&format!("-cat '{dir}/out/events/*/*/*'"))?;
-        let bodies: Vec<_> = landed.lines().filter_map(|line| line.split_once("} ")).collect();
-        let ending = |line: &str| line.trim_end().split_once(' ').map(|(_, rest)| rest.to_string());
-        let first = bodies
-            .iter()
-            .find(|(_, body)| ending(body) == lines.first().and_then(|line| ending(line)))
-            .copied()
-            .unwrap_or_default();
-        let stages = [
-            row!["line in the log", lines.first().map(|line| line.trim_end())],
-            row!["headers", format!("{}}}", first.0)],
-            row!["body that landed", first.1],
-        ];
-        bench.table("agent-event", "The first event", &["part", "content"], stages);
-        bench.figure("agent.events", summary.delivered());
-        bench.figure("agent.events_by_status", counts);
-        bench.figure("agent.routed_apart", summary.sinks.last().map(|sink| sink.delivered));
+        counters_table(bench, &summary);
+        routes_chart(bench)?;
         bench.figure(
-            "agent.bodies_rewritten",
-            bodies.iter().filter(|(_, body)| !lines.contains(&format!("{body}\n"))).count(),
+            "agent.routed_apart",
+            summary.sinks.last().map(|sink| sink.delivered),
         );
         bench.fact("route", self.route.to_string());
-        Ok(())
+        first_event_table(bench, &log)
     }
+}
+
+fn counters_table(bench: &mut Bench, summary: &Summary) {
+    let mut lines = Vec::new();
+    for source in &summary.sources {
+        lines.push(row![
+            format!("source {}", source.name),
+            "-",
+            source.counts.accepted
+        ]);
+    }
+    for channel in &summary.channels {
+        lines.push(row![
+            format!("channel {}", channel.name),
+            channel.level.put,
+            channel.level.taken
+        ]);
+    }
+    for sink in &summary.sinks {
+        lines.push(row![format!("sink {}", sink.name), sink.delivered, "-"]);
+    }
+    bench.table(
+        "agent-counters",
+        "Events through the agent",
+        &["component", "in", "out"],
+        lines,
+    );
+    bench.figure("agent.events", summary.delivered());
+}
+
+fn routes_chart(bench: &mut Bench) -> Result<()> {
+    let query = "SELECT status, sink, COUNT(*) FROM e GROUP BY 1, 2";
+    let routes: Vec<Route> = bench.show().sql(query, &[("e", "out/events")])?;
+    let labels = routes
+        .iter()
+        .map(|route| format!("{} to {}", route.status, route.sink));
+    let events: Vec<_> = routes.iter().map(|route| route.events).collect();
+    let chart = Chart::bars(
+        "events-by-status",
+        "Events by status, and their sink",
+        "events",
+        labels,
+    );
+    bench.chart(chart.with("events", events.clone()));
+    bench.figure("agent.events_by_status", events);
+    Ok(())
+}
+
+fn first_event_table(bench: &mut Bench, log: &[String]) -> Result<()> {
+    let files = bench.hdfs(&format!("-cat '{}/out/events/*/*/*'", bench.dir))?;
+    let mut landed = Vec::new();
+    for line in files.lines() {
+        if let Some(end) = line.find("} ") {
+            landed.push(Landed {
+                headers: &line[..=end],
+                body: &line[end + 2..],
+            });
+        }
+    }
+    // An interceptor rewrites the address at the start of each line, so the rest of the line
+    // identifies it.
+    let after_address = |line: &str| line.split_once(' ').map(|(_, rest)| rest.to_string());
+    let first_line = log.first().map(|line| line.trim_end());
+    let first = landed
+        .iter()
+        .find(|event| after_address(event.body) == first_line.and_then(after_address));
+    let first = first.copied().unwrap_or_default();
+    bench.table(
+        "agent-event",
+        "The first event",
+        &["part", "content"],
+        [
+            row!["line in the log", first_line],
+            row!["headers", first.headers],
+            row!["body that landed", first.body],
+        ],
+    );
+    let rewritten = landed
+        .iter()
+        .filter(|event| !log.contains(&format!("{}\n", event.body)));
+    bench.figure("agent.bodies_rewritten", rewritten.count());
+    Ok(())
 }

@@ -1,47 +1,30 @@
-//! A lab's bench: its own folder, a fixed clock, the real commands, and a notebook.
-//!
-//! A command is given as text, split as a shell would split it, and handed to the code that the command line
-//! calls. So what a lab prints is exactly what it ran.
+//! A lab's bench: its own folder, a fixed clock, and a notebook for what it finds. `commands.rs`
+//! runs commands on it.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
-use clap::Parser;
+use anyhow::{Context, Result};
+use arrow::array::RecordBatch;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Lab;
-use crate::db::sample;
-use crate::base::disk;
-use crate::base::disk::Lock;
-use crate::format::Dataset;
-use crate::format::Meter;
-use crate::format::ReadOptions;
-use crate::format::WriteOptions;
-use crate::home::Workbench;
-use crate::home::Place;
-use crate::home::Side;
+use super::lesson::Lesson;
+use crate::base::disk::{self, Lock};
 use crate::base::log::Log;
-use crate::report::Chart;
-use crate::report::Expectations;
-use crate::report::Figure;
-use crate::report::Report;
-use crate::report::Table;
-use crate::report::Verdict;
-use crate::report::template;
-use crate::sqoop::Exported;
-use crate::sqoop::Imported;
-use crate::sqoop::Outcome;
-use crate::convert;
-use crate::sql;
-use crate::hdfs;
-use crate::flume;
+use crate::base::{secret, words};
+use crate::db::sample;
+use crate::format::text::TextOptions;
+use crate::format::{Dataset, Format, ReadOptions, WriteOptions};
+use crate::home::{Place, Side, Workbench};
+use crate::report::{Chart, Expectations, Figure, Report, Table, Verdict, template};
 use crate::row;
-use crate::base::secret;
-use crate::sqoop;
-use crate::base::words;
+
+/// What makes a file a lab: its options, and what it does with them.
+pub trait Experiment: clap::Args {
+    fn run(self, bench: &mut Bench) -> Result<()>;
+}
 
 pub struct Bench {
     pub workbench: Workbench,
@@ -49,9 +32,10 @@ pub struct Bench {
     pub dir: String,
     /// The log of whoever ran the lab, for notes about a file of their own.
     pub user_log: Log,
-    /// Set if the unit's files no longer hold the lab's rows, which voids every figure taken from them.
+    /// Set if the unit's files no longer hold the lab's rows, which voids every figure taken from
+    /// them.
     pub has_stale_specimen: bool,
-    lab: &'static Lab,
+    lesson: Lesson,
     folder: Place,
     report: Report,
     /// Values that the prose may use but that are not figures of the unit, such as the options.
@@ -63,24 +47,27 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(workbench: &Workbench, lab: &'static Lab) -> Result<Self> {
-        let (dir, home) = (format!("hdfs:///labs/{:02}", lab.number), &workbench.home);
-        let (lock, folder) = (home.lock(&dir)?, home.place(&dir, Side::Hdfs)?);
-        disk::remove(&folder.path).and_then(|()| disk::create_folder(&folder.path))?;
+    pub fn new(workbench: &Workbench, lesson: Lesson) -> Result<Self> {
+        let dir = format!("hdfs:///labs/{:02}", lesson.number);
+        let home = &workbench.home;
+        let lock = home.lock(&dir)?;
+        let folder = home.place(&dir, Side::Hdfs)?;
+        disk::remove(&folder.path)?;
+        disk::create_folder(&folder.path)?;
         Ok(Self {
             workbench: workbench.repeatable(),
             user_log: workbench.log.clone(),
             report: Report {
-                lab: lab.number,
-                name: lab.name,
-                title: lab.title,
+                lab: lesson.number,
+                name: lesson.name,
+                title: lesson.title,
                 files: dir.clone(),
                 ..Report::default()
             },
             facts: BTreeMap::from([("dir".to_string(), json!(dir))]),
             dir,
             has_stale_specimen: false,
-            lab,
+            lesson,
             folder,
             shows_next: false,
             started: Instant::now(),
@@ -90,7 +77,7 @@ impl Bench {
     }
 
     pub fn number(&self) -> u8 {
-        self.lab.number
+        self.lesson.number
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -99,7 +86,8 @@ impl Bench {
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
         disk::create_folder(disk::parent(&self.path(name)))?;
-        std::fs::write(self.path(name), bytes).with_context(|| format!("cannot write {}/{name}", self.dir))
+        std::fs::write(self.path(name), bytes)
+            .with_context(|| format!("cannot write {}/{name}", self.dir))
     }
 
     /// Copies a file of `labs/data` onto the bench.
@@ -110,13 +98,14 @@ impl Bench {
     /// Writes one of the lab's own files, such as its `agent.conf`, filled in with `values`.
     pub fn supply_filled(&self, template: &str, name: &str, mut values: Value) -> Result<()> {
         values["dir"] = json!(self.dir);
-        let path = if template.contains('/') { template.to_string() } else { self.lab.file(template) };
-        self.write(
-            name,
-            template::render(&self.workbench.course.text(&path)?, values.as_object().into_iter().flatten(), false)
-                .with_context(|| format!("labs/{path}"))?
-                + "\n",
-        )
+        let path = if template.contains('/') {
+            template.to_string()
+        } else {
+            self.lesson.file(template)
+        };
+        let text = self.workbench.course.text(&path)?;
+        let filled = template::render(&text, values.as_object().into_iter().flatten(), false);
+        self.write(name, filled.with_context(|| format!("labs/{path}"))? + "\n")
     }
 
     /// Seeds a database of the lab's own, and gives the flag that connects to it.
@@ -125,11 +114,11 @@ impl Bench {
         Ok(format!("--connect jdbc:sqlite:{}/{name}", self.dir))
     }
 
-    pub fn write_options(&self, format: crate::format::Format) -> WriteOptions {
+    pub fn write_options(&self, format: Format) -> WriteOptions {
         WriteOptions {
             format,
             marker: self.workbench.clock.marker(),
-            text: crate::format::text::TextOptions::csv(b','),
+            text: TextOptions::csv(b','),
             ..WriteOptions::default()
         }
     }
@@ -138,13 +127,24 @@ impl Bench {
         Dataset::open(
             &self.workbench.home,
             &self.folder.join(name),
-            &ReadOptions { log: self.workbench.log.clone(), ..options },
+            &ReadOptions {
+                log: self.workbench.log.clone(),
+                ..options
+            },
         )
+    }
+
+    /// Every row of the file or folder at `name`.
+    pub fn read(&self, name: &str) -> Result<RecordBatch> {
+        self.open(name, ReadOptions::default())?.collect()
     }
 
     /// The sizes of the data files at `name`, in order.
     pub fn sizes(&self, name: &str) -> Result<Vec<u64>> {
-        disk::data_files(&self.path(name))?.iter().map(|file| disk::size(file)).collect()
+        disk::data_files(&self.path(name))?
+            .iter()
+            .map(|file| disk::size(file))
+            .collect()
     }
 
     pub fn size(&self, name: &str) -> Result<u64> {
@@ -161,115 +161,36 @@ impl Bench {
         self
     }
 
-    fn command<T>(
+    /// Splits `line` as a shell would, hands the words to `run`, and notes the command if it is to
+    /// be shown.
+    pub(super) fn command<T>(
         &mut self,
         verb: &str,
         line: &str,
         run: impl FnOnce(&Workbench, Vec<String>) -> Result<T>,
     ) -> Result<T> {
-        let (line, started) = (line.trim(), Instant::now());
-        let outcome = run(&self.workbench, shlex::split(line).context("a quote is not closed")?);
+        let line = line.trim();
+        let started = Instant::now();
+        let outcome = run(
+            &self.workbench,
+            shlex::split(line).context("a quote is not closed")?,
+        );
         if std::mem::take(&mut self.shows_next) {
-            let command = secret::redact(&format!("ingestlab {verb} {line}"));
+            let command = secret::redact(&format!("{verb} {line}"));
             self.timings.push(row![
-                words::one_line(&command["ingestlab ".len()..], 60),
+                words::one_line(&command, 60),
                 started.elapsed().as_millis() as u64
             ]);
-            self.report.commands.push(command);
+            self.report.commands.push(format!("ingestlab {command}"));
         }
         outcome
     }
 
-    /// Gives what the command printed too.
-    pub fn sqoop(&mut self, line: &str) -> Result<(Outcome, String)> {
-        let mut out = Vec::new();
-        let outcome = self.command("sqoop", line, |workbench, words| sqoop::run(workbench, &words, &mut out))?;
-        Ok((outcome, String::from_utf8(out)?))
-    }
-
-    pub fn import(&mut self, flags: &str) -> Result<Imported> {
-        let (Outcome::Imported(imported), _) = self.sqoop(&format!("import {flags}"))? else {
-            bail!("the command imported nothing")
-        };
-        Ok(imported)
-    }
-
-    pub fn export(&mut self, flags: &str) -> Result<Exported> {
-        let (Outcome::Exported(exported), _) = self.sqoop(&format!("export {flags}"))? else {
-            bail!("the command exported nothing")
-        };
-        Ok(exported)
-    }
-
-    /// The rows that `sqoop eval` prints.
-    pub fn eval(&mut self, connect: &str, statement: &str) -> Result<Vec<Vec<String>>> {
-        let (_, printed) = self.sqoop(&format!("eval {connect} --query {}", words::shell_word(statement)))?;
-        let rows = printed.lines().filter_map(|line| line.strip_prefix("| ")).skip(1);
-        Ok(rows
-            .map(|row| row.split_terminator(" | ").map(|cell| cell.trim().to_string()).collect())
-            .collect())
-    }
-
-    pub fn hdfs(&mut self, line: &str) -> Result<String> {
-        let mut out = Vec::new();
-        self.command("hdfs dfs", line, |workbench, words| hdfs::run(workbench, &words, &mut out))?;
-        Ok(String::from_utf8_lossy(&out).into_owned())
-    }
-
-    /// Runs the agent that `conf`, a file on the bench, describes.
-    pub fn agent(&mut self, conf: &str, flags: &str) -> Result<flume::Summary> {
-        let line = format!("agent -n lab{} -f {}/{conf} {flags}", self.lab.number, self.dir);
-        let summary = self.command("flume-ng", &line, |workbench, words| {
-            flume::run(workbench, &flume::Launch::from_words(&words)?, &mut std::io::sink())
-        })?;
-        if summary.failures.is_empty() || flags.contains("--sink-every 0") {
-            Ok(summary)
-        } else {
-            bail!(summary.failures.join("; "))
-        }
-    }
-
-    pub fn convert(&mut self, line: &str) -> Result<u64> {
-        self.command("convert", line, |workbench, words| {
-            convert::run(workbench, &convert::Request::try_parse_from([vec![String::new()], words].concat())?)
-        })
-    }
-
-    /// `tables` are names in the query, and files on the bench.
-    pub fn sql(
-        &mut self,
-        query: &str,
-        tables: &[(&str, &str)],
-        flags: &str,
-    ) -> Result<(Vec<Vec<String>>, Meter)> {
-        let tables: String =
-            tables.iter().map(|(name, file)| format!(" --table {name}={}/{file}", self.dir)).collect();
-        let mut rows = Vec::new();
-        let run = |workbench: &Workbench, words| {
-            sql::run(
-                workbench,
-                &sql::Request::try_parse_from([vec![String::new()], words].concat())?,
-                &mut rows,
-            )
-        };
-        let meter = self.command("sql", &format!("{}{tables} {flags}", words::shell_word(query)), run)?;
-        Ok((rows, meter))
-    }
-
-    /// The first row of a query, as numbers.
-    pub fn numbers<const N: usize>(&mut self, query: &str, tables: &[(&str, &str)]) -> Result<[Value; N]> {
-        let (rows, _) = self.sql(query, tables, "")?;
-        Ok(std::array::from_fn(|index| {
-            rows.first()
-                .and_then(|row| row.get(index))
-                .map_or(Value::Null, |cell| super::measure::number(cell))
-        }))
-    }
-
+    /// Notes one of the unit's figures. `labs/figures.toml` says what it should be.
     pub fn figure(&mut self, id: &str, value: impl Serialize) {
         self.report.figures.push(Figure {
             id: id.into(),
-            lab: self.lab.number,
+            lab: self.lesson.number,
             value: json!(value),
             published: Value::Null,
             verdict: None,
@@ -278,6 +199,7 @@ impl Bench {
         });
     }
 
+    /// Notes a value that the lesson's words may use.
     pub fn fact(&mut self, name: &str, value: impl Serialize) {
         self.facts.insert(name.into(), json!(value));
     }
@@ -289,38 +211,64 @@ impl Bench {
         headers: &[&str],
         rows: impl IntoIterator<Item = Vec<String>>,
     ) {
-        self.report.tables.push(Table::new(id, title, headers, rows));
+        self.report
+            .tables
+            .push(Table::new(id, title, headers, rows));
     }
 
     pub fn chart(&mut self, chart: Chart) {
         self.report.charts.push(chart);
     }
 
-    pub(super) fn report(mut self, expectations: Option<Expectations>, is_timed: bool) -> Result<Report> {
-        let (front, meaning) = self.lab.words(&self.workbench.course)?;
-        self.facts.insert("has_stale_specimen".into(), json!(self.has_stale_specimen));
-        let values =
-            || self.facts.iter().chain(self.report.figures.iter().map(|figure| (&figure.id, &figure.value)));
-        let fill = |text: &str| {
-            template::render(text, values(), true)
-                .map(|text| text.trim().to_string())
-                .with_context(|| format!("labs/{}", self.lab.file("lab.md")))
-        };
-        let filled = (
-            fill(&front.headline)?,
-            fill(&meaning)?,
-            front.next.iter().map(|command| fill(command)).collect::<Result<_>>()?,
-        );
-        let mut report = self.report;
-        (report.question, (report.headline, report.meaning, report.next)) = (front.question, filled);
-        for (expectations, figure) in expectations.iter().cycle().zip(&mut report.figures) {
-            expectations.judge(figure);
-            if self.has_stale_specimen && figure.id.contains(".specimen.") {
-                figure.verdict = Some(Verdict::Drifted);
+    /// Ends the lab: fills its figures into its lesson, and judges them if there are expectations.
+    pub(super) fn report(
+        mut self,
+        expectations: Option<Expectations>,
+        is_timed: bool,
+    ) -> Result<Report> {
+        self.fact("has_stale_specimen", self.has_stale_specimen);
+        let (front, meaning) = self.lesson.words(&self.workbench.course)?;
+        self.report.question = front.question;
+        self.report.headline = self.filled(&front.headline)?;
+        self.report.meaning = self.filled(&meaning)?;
+        self.report.next = front
+            .next
+            .iter()
+            .map(|command| self.filled(command))
+            .collect::<Result<_>>()?;
+        if let Some(expectations) = expectations {
+            for figure in &mut self.report.figures {
+                expectations.judge(figure);
+                if self.has_stale_specimen && figure.id.contains(".specimen.") {
+                    figure.verdict = Some(Verdict::Drifted);
+                }
             }
         }
-        self.timings.push(row!["the whole lab", self.started.elapsed().as_millis() as u64]);
-        report.timings = is_timed.then(|| Table::new("timings", "Wall clock", &["step", "ms"], self.timings));
-        Ok(report)
+        if is_timed {
+            self.timings.push(row![
+                "the whole lab",
+                self.started.elapsed().as_millis() as u64
+            ]);
+            self.report.timings = Some(Table::new(
+                "timings",
+                "Wall clock",
+                &["step", "ms"],
+                self.timings,
+            ));
+        }
+        Ok(self.report)
+    }
+
+    fn filled(&self, text: &str) -> Result<String> {
+        let figures = self
+            .report
+            .figures
+            .iter()
+            .map(|figure| (&figure.id, &figure.value));
+        let filled = template::render(text, self.facts.iter().chain(figures), true);
+        Ok(filled
+            .with_context(|| format!("labs/{}", self.lesson.file("lab.md")))?
+            .trim()
+            .to_string())
     }
 }

@@ -6,27 +6,25 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 use arrow::row::{RowConverter, SortField};
 
-use super::measure::{check_specimen, distinct_values, own_rows, ratio, times};
-use super::{Bench, Experiment, avro, data};
-use crate::value::names;
+use super::avro::sale_schema;
+use super::bench::{Bench, Experiment};
+use super::data;
+use super::measure::{check_specimen, distinct_in, distinct_values, own_rows, ratio, times};
+use crate::base::{parallel, words};
 use crate::db::sample;
 use crate::format::avro::AvroForm;
+use crate::format::parquet::ParquetFile;
 use crate::format::text::CsvOptions;
-use crate::format;
-use crate::format::Codec;
-use crate::format::Format;
-use crate::format::WriteOptions;
+use crate::format::{self, Codec, Format, WriteOptions};
 use crate::report::Chart;
 use crate::row;
-use crate::base::parallel;
-use crate::base::words;
-
-const FAIR_CODECS: [Codec; 2] = [Codec::Snappy, Codec::Zstd];
+use crate::value::names;
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Copies of the nine rows in the large tables
-    #[arg(long, default_value_t = data::COPIES as u32, conflicts_with = "file", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    #[arg(long, default_value_t = data::COPIES as u32, conflicts_with = "file")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
     copies: u32,
     /// A data file of your own, in place of the unit's rows
     #[arg(long)]
@@ -35,193 +33,406 @@ pub struct Options {
     csv: CsvOptions,
 }
 
-/// Bytes as CSV, Avro and Parquet.
-type Sizes = [u64; 3];
+/// Some rows, to be written in each of the three formats.
+#[derive(Clone, Copy)]
+struct Case<'a> {
+    name: &'static str,
+    rows: &'a RecordBatch,
+    /// With none, Parquet alone is compressed, as in the unit.
+    codec: Option<Codec>,
+}
 
-/// With no codec, Parquet alone is compressed, as in the unit. Dictionaries are on, as in its writer.
-fn write_all(
-    bench: &Bench,
-    jobs: &[(&str, &RecordBatch, Option<Codec>)],
-    form: &AvroForm,
-) -> Result<Vec<Sizes>> {
-    let mut files = Vec::new();
-    for (name, rows, codec) in jobs {
-        for (format, extension) in
-            [(Format::Text, "csv"), (Format::Avro, "avro"), (Format::Parquet, "parquet")]
-        {
-            let mut options =
-                WriteOptions { codec: *codec, avro: form.clone(), ..bench.write_options(format) };
-            options.parquet.dictionary = true;
-            let (stem, suffix) = (
-                codec.map_or(name.to_string(), |codec| format!("{name}-{}", codec.name())),
-                if format == Format::Text { options.suffix() } else { "" },
-            );
-            files.push((bench.path(&format!("{stem}.{extension}{suffix}")), *rows, options));
+/// The bytes that a case takes in each format.
+struct Sizes<'a> {
+    case: Case<'a>,
+    csv: u64,
+    avro: u64,
+    parquet: u64,
+    /// The Parquet file that the unit's writer made of the same rows, if the course has one.
+    specimen: Option<u64>,
+}
+
+impl<'a> Case<'a> {
+    fn new(name: &'static str, rows: &'a RecordBatch) -> Self {
+        Self {
+            name,
+            rows,
+            codec: None,
         }
     }
-    Ok(parallel::map_parallel(files, |(path, rows, options)| format::write_file(&path, rows, &options))?
-        .as_chunks()
-        .0
-        .to_vec())
+
+    fn with(self, codec: Codec) -> Self {
+        Self {
+            codec: Some(codec),
+            ..self
+        }
+    }
+
+    fn write(self, bench: &Bench, form: &AvroForm) -> Result<Sizes<'a>> {
+        let stem = self.codec.map_or(self.name.to_string(), |codec| {
+            format!("{}-{}", self.name, codec.name())
+        });
+        let write = |format, extension: &str| {
+            let mut options = WriteOptions {
+                codec: self.codec,
+                avro: form.clone(),
+                ..bench.write_options(format)
+            };
+            // The unit's writer has dictionaries on.
+            options.parquet.dictionary = true;
+            let suffix = if format == Format::Text {
+                options.suffix()
+            } else {
+                ""
+            };
+            format::write_file(
+                &bench.path(&format!("{stem}.{extension}{suffix}")),
+                self.rows,
+                &options,
+            )
+        };
+        Ok(Sizes {
+            case: self,
+            csv: write(Format::Text, "csv")?,
+            avro: write(Format::Avro, "avro")?,
+            parquet: write(Format::Parquet, "parquet")?,
+            specimen: None,
+        })
+    }
 }
 
-fn fair_table(bench: &mut Bench, jobs: &[(&str, &RecordBatch, Option<Codec>)], sizes: &[Sizes]) {
-    let line = |((name, _, codec), [csv, avro, parquet]): (&(&str, _, Option<Codec>), &Sizes)| {
-        row![name, codec.map(Codec::name), csv, avro, parquet, times(*csv, *parquet)]
-    };
-    bench.table(
-        "compression-fair",
-        "The fair fight: the same codec on every side",
-        &["rows", "codec", "CSV", "Avro", "Parquet", "CSV / Parquet"],
-        jobs.iter().zip(sizes).map(line),
-    );
+/// Writes the cases on all the cores, and gives their sizes in the same order.
+fn write_all<'a, const N: usize>(
+    bench: &Bench,
+    form: &AvroForm,
+    cases: [Case<'a>; N],
+) -> Result<[Sizes<'a>; N]> {
+    let mut sizes = parallel::map_parallel(cases, |case| case.write(bench, form))?.into_iter();
+    Ok(std::array::from_fn(|_| {
+        sizes.next().expect("each case has its sizes")
+    }))
 }
 
-fn chart(bench: &mut Bench, names: &[&str], sizes: &[Sizes]) {
-    let chart = Chart::bars("compression", "The same rows in three formats", "bytes", names).logarithmic();
-    bench.chart(
-        ["CSV", "Avro", "Parquet"].iter().enumerate().fold(chart, |chart, (index, format)| {
-            chart.with(*format, sizes.iter().map(|sizes| sizes[index]))
-        }),
-    );
-}
+impl Sizes<'_> {
+    /// How many times smaller Parquet is than CSV.
+    fn ratio(&self) -> f64 {
+        ratio(self.csv, self.parquet)
+    }
 
-fn measure_own(bench: &mut Bench, rows: &RecordBatch) -> Result<()> {
-    let fields =
-        rows.schema_ref().fields().iter().map(|field| SortField::new(field.data_type().clone())).collect();
-    let (encoded, mut seen) = (RowConverter::new(fields)?.convert_columns(rows.columns())?, HashSet::new());
-    let unique = data::pick(rows, (0..rows.num_rows()).filter(|row| seen.insert(encoded.row(*row))))?;
-    let jobs = [
-        ("yours", rows, None),
-        ("unrepeated", &unique, None),
-        ("yours", rows, Some(Codec::Snappy)),
-        ("yours", rows, Some(Codec::Zstd)),
-    ];
-    let sizes = write_all(bench, &jobs, &AvroForm::Native)?;
-    let listing = format!("-du {}", bench.dir);
-    bench.show().hdfs(&listing)?;
-    let lines = jobs[..2].iter().zip(&sizes).map(|((name, rows, _), [csv, avro, parquet])| {
-        row![name, rows.num_rows(), csv, avro, parquet, times(*csv, *parquet)]
-    });
-    bench.table(
-        "compression-own",
-        "Your rows, and the same without repeated rows",
-        &["data", "rows", "CSV", "Avro", "Parquet", "CSV / Parquet"],
-        lines,
-    );
-    let distinct = names(rows.schema_ref())
-        .into_iter()
-        .zip(distinct_values(rows)?)
-        .map(|(name, count)| row![words::one_line(name, 40), count]);
-    bench.table("compression-distinct", "Distinct values", &["column", "values"], distinct);
-    fair_table(bench, &jobs[2..], &sizes[2..]);
-    chart(bench, &["yours", "unrepeated"], &sizes[..2]);
-    bench.figure("compression.own.ratio", ratio(sizes[0][0], sizes[0][2]));
-    bench.figure("compression.own.unrepeated_ratio", ratio(sizes[1][0], sizes[1][2]));
-    bench.figure("compression.own.repeated_rows", rows.num_rows() - unique.num_rows());
-    bench.figure("compression.own.csv_zstd_ratio", ratio(sizes[0][0], sizes[3][0]));
-    bench.figure("compression.own.fair_ratio", ratio(sizes[3][0], sizes[3][2]));
-    Ok(())
+    fn specimen_ratio(&self) -> Option<f64> {
+        self.specimen.map(|specimen| ratio(self.csv, specimen))
+    }
+
+    fn add_specimen(&mut self, bench: &mut Bench, file: &str) -> Result<()> {
+        check_specimen(bench, file, self.case.rows)?;
+        self.specimen = Some(bench.size(file)?);
+        Ok(())
+    }
 }
 
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        if let Some(file) = &self.file {
-            let rows = own_rows(bench, file, self.csv)?;
-            return measure_own(bench, &rows);
+        match &self.file {
+            Some(file) => {
+                let rows = own_rows(bench, file, self.csv)?;
+                measure_own_rows(bench, &rows)
+            }
+            None => measure_the_units_rows(bench, self.copies as usize),
         }
-        let (sales, dir) = (sample::sales(&bench.workbench.course)?, bench.dir.clone());
-        let repetitive = data::repetitive(&sales, self.copies as usize)?;
-        let (varied, distinct, realistic) = (
-            data::varied(&repetitive)?,
-            data::distinct(&repetitive)?,
-            data::realistic(&sales, repetitive.num_rows())?,
-        );
-        let tables = [
-            ("nine", &sales),
-            ("repetitive", &repetitive),
-            ("varied", &varied),
-            ("distinct", &distinct),
-            ("realistic", &realistic),
-        ];
-        let fair =
-            tables[1..3].iter().flat_map(|(name, rows)| FAIR_CODECS.map(|codec| (*name, *rows, Some(codec))));
-        let jobs: Vec<_> = tables.iter().map(|(name, rows)| (*name, *rows, None)).chain(fair).collect();
-        let sizes = write_all(bench, &jobs, &AvroForm::Given(avro::sale_schema(&bench.workbench.course)?))?;
-        bench.show().convert(&format!("{dir}/nine.csv {dir}/nine.parquet"))?;
-        bench.show().hdfs(&format!("-du '{dir}/varied*'"))?;
+    }
+}
 
-        // The unit's large files have its number of rows, and say nothing about any other.
-        let specimens = ["sales-9.parquet", "sales-repetitive.parquet", "sales-varied.parquet"];
-        let mut unit = Vec::new();
-        for (name, (_, rows)) in
-            specimens.iter().zip(tables).take(if self.copies as usize == data::COPIES { 3 } else { 1 })
-        {
-            check_specimen(bench, name, rows)?;
-            unit.push(bench.size(name)?);
+fn measure_the_units_rows(bench: &mut Bench, copies: usize) -> Result<()> {
+    let sales = sample::sales(&bench.workbench.course)?;
+    let repeated_rows = data::repetitive(&sales, copies)?;
+    let varied_rows = data::varied(&repeated_rows)?;
+    let distinct_rows = data::distinct(&repeated_rows)?;
+    let realistic_rows = data::realistic(&sales, repeated_rows.num_rows())?;
+    let form = AvroForm::Given(sale_schema(&bench.workbench.course)?);
+
+    let cases = [
+        Case::new("nine", &sales),
+        Case::new("repetitive", &repeated_rows),
+        Case::new("varied", &varied_rows),
+        Case::new("distinct", &distinct_rows),
+        Case::new("realistic", &realistic_rows),
+    ];
+    let [mut nine, mut repetitive, mut varied, distinct, realistic] =
+        write_all(bench, &form, cases)?;
+    let fair_cases = [
+        varied.case.with(Codec::Zstd),
+        varied.case.with(Codec::Snappy),
+        repetitive.case.with(Codec::Zstd),
+        repetitive.case.with(Codec::Snappy),
+    ];
+    let [
+        varied_zstd,
+        varied_snappy,
+        repetitive_zstd,
+        repetitive_snappy,
+    ] = write_all(bench, &form, fair_cases)?;
+    let dir = bench.dir.clone();
+    bench
+        .show()
+        .convert(&format!("{dir}/nine.csv {dir}/nine.parquet"))?;
+    bench.show().hdfs(&format!("-du '{dir}/varied*'"))?;
+    nine.add_specimen(bench, "sales-9.parquet")?;
+    // The unit's large files have its number of rows, and say nothing about any other.
+    if copies == data::COPIES {
+        repetitive.add_specimen(bench, "sales-repetitive.parquet")?;
+        varied.add_specimen(bench, "sales-varied.parquet")?;
+    }
+
+    let all = [&nine, &repetitive, &varied, &distinct, &realistic];
+    sizes_table(bench, &all);
+    distinct_table(
+        bench,
+        &repeated_rows,
+        &[repetitive.case, varied.case, distinct.case, realistic.case],
+    )?;
+    fair_table(
+        bench,
+        &[
+            &repetitive_snappy,
+            &repetitive_zstd,
+            &varied_snappy,
+            &varied_zstd,
+        ],
+    );
+    sizes_chart(bench, &all);
+
+    let published = [&nine, &repetitive, &varied];
+    let specimens: Vec<_> = published
+        .iter()
+        .filter_map(|sizes| sizes.specimen)
+        .collect();
+    bench.figure("compression.csv_bytes", published.map(|sizes| sizes.csv));
+    bench.figure("compression.specimen.parquet_bytes", specimens);
+    bench.figure(
+        "compression.specimen.nine.times_larger",
+        nine.specimen.map(|specimen| ratio(specimen, nine.csv)),
+    );
+    for sizes in [&repetitive, &varied] {
+        if let Some(ratio) = sizes.specimen_ratio() {
+            bench.figure(
+                &format!("compression.specimen.{}.ratio", sizes.case.name),
+                ratio,
+            );
         }
-        let line = |(index, ((name, _), [csv, avro, parquet])): (usize, (&(&str, _), &Sizes))| {
+    }
+    bench.figure("compression.avro_bytes", published.map(|sizes| sizes.avro));
+    bench.figure(
+        "compression.written.parquet_bytes",
+        published.map(|sizes| sizes.parquet),
+    );
+    bench.figure(
+        "compression.varied.distinct_stores",
+        distinct_in(&varied_rows, "store")?,
+    );
+    bench.figure(
+        "compression.varied.distinct_revenues",
+        distinct_in(&varied_rows, "revenue")?,
+    );
+    bench.figure("compression.distinct.csv_bytes", distinct.csv);
+    bench.figure("compression.distinct.ratio", distinct.ratio());
+    bench.figure("compression.realistic.ratio", realistic.ratio());
+    bench.figure(
+        "compression.fair.repetitive.zstd_bytes",
+        [repetitive_zstd.csv, repetitive_zstd.parquet],
+    );
+    bench.figure(
+        "compression.fair.varied.snappy_ratio",
+        varied_snappy.ratio(),
+    );
+    bench.figure("compression.fair.varied.zstd_ratio", varied_zstd.ratio());
+    bench.fact(
+        "ratios",
+        [&repetitive, &varied].map(|sizes| sizes.specimen_ratio().unwrap_or(sizes.ratio())),
+    );
+    bench.fact(
+        "nine_column_bytes",
+        [
+            column_bytes(bench, "sales-9.parquet")?,
+            column_bytes(bench, "nine.parquet")?,
+        ],
+    );
+    Ok(())
+}
+
+/// The bytes of a Parquet file without its footer.
+fn column_bytes(bench: &Bench, file: &str) -> Result<u64> {
+    Ok(ParquetFile::open(&bench.path(file))?
+        .column_bytes()
+        .iter()
+        .sum())
+}
+
+fn sizes_table(bench: &mut Bench, all: &[&Sizes]) {
+    let lines = all.iter().map(
+        |Sizes {
+             case,
+             csv,
+             avro,
+             parquet,
+             specimen,
+         }| {
             row![
-                name,
+                case.name,
                 csv,
                 avro,
-                unit.get(index),
-                unit.get(index).map(|unit| times(*csv, *unit)),
+                specimen,
+                specimen.map(|bytes| times(*csv, bytes)),
                 parquet,
                 times(*csv, *parquet)
             ]
-        };
-        let headers = ["rows", "CSV", "Avro", "the unit's writer", "ratio", "written just now", "ratio"];
-        bench.table(
-            "compression",
-            "Bytes as CSV, as Avro, and as Snappy Parquet from two writers; ratio is CSV / Parquet",
-            &headers,
-            tables.iter().zip(&sizes).enumerate().map(line),
-        );
-        let counts = parallel::map_parallel(&tables[1..], |(_, rows)| distinct_values(rows))?;
-        let lines = tables[1..]
-            .iter()
-            .zip(&counts)
-            .map(|((name, _), counts)| [row![name], counts.iter().map(words::grouped).collect()].concat());
-        bench.table(
-            "compression-distinct",
-            format!("Distinct values in {}", words::count(repetitive.num_rows(), "row")),
-            &[vec!["rows"], names(sales.schema_ref())].concat(),
-            lines,
-        );
-        fair_table(bench, &jobs[5..], &sizes[5..]);
-        chart(bench, &tables.map(|(name, _)| name), &sizes[..5]);
+        },
+    );
+    bench.table(
+        "compression",
+        "Bytes as CSV, as Avro, and as Snappy Parquet from two writers; ratio is CSV / Parquet",
+        &[
+            "rows",
+            "CSV",
+            "Avro",
+            "the unit's writer",
+            "ratio",
+            "written just now",
+            "ratio",
+        ],
+        lines,
+    );
+}
 
-        let column = |format: usize| sizes[..3].iter().map(|sizes| sizes[format]).collect::<Vec<_>>();
-        let lead = |job: usize| ratio(sizes[job][0], sizes[job][2]);
-        bench.figure("compression.csv_bytes", column(0));
-        bench.figure("compression.specimen.parquet_bytes", &unit);
-        bench.figure("compression.specimen.nine.times_larger", ratio(unit[0], sizes[0][0]));
-        for (index, bytes) in unit.iter().enumerate().skip(1) {
-            bench.figure(
-                &format!("compression.specimen.{}.ratio", tables[index].0),
-                ratio(sizes[index][0], *bytes),
-            );
-        }
-        bench.figure("compression.avro_bytes", column(1));
-        bench.figure("compression.written.parquet_bytes", column(2));
-        bench.figure("compression.varied.distinct_stores", counts[1][1]);
-        bench.figure("compression.varied.distinct_revenues", counts[1][6]);
-        bench.figure("compression.distinct.csv_bytes", sizes[3][0]);
-        bench.figure("compression.distinct.ratio", lead(3));
-        bench.figure("compression.realistic.ratio", lead(4));
-        bench.figure("compression.fair.repetitive.zstd_bytes", [sizes[6][0], sizes[6][2]]);
-        bench.figure("compression.fair.varied.snappy_ratio", lead(7));
-        bench.figure("compression.fair.varied.zstd_ratio", lead(8));
-        bench.fact(
-            "ratios",
-            [1, 2].map(|index| unit.get(index).map_or(lead(index), |unit| ratio(sizes[index][0], *unit))),
-        );
-        let columns = ["sales-9.parquet", "nine.parquet"].map(|name| {
-            format::parquet::ParquetFile::open(&bench.path(name))
-                .map(|file| file.column_bytes().iter().sum::<u64>())
-        });
-        bench.fact("nine_column_bytes", columns.into_iter().collect::<Result<Vec<_>>>()?);
-        Ok(())
-    }
+/// Every case has the columns of `rows`, and as many rows.
+fn distinct_table(bench: &mut Bench, rows: &RecordBatch, cases: &[Case]) -> Result<()> {
+    let lines = parallel::map_parallel(cases, |case| {
+        let counts = distinct_values(case.rows)?.into_iter().map(words::grouped);
+        Ok([case.name.to_string()].into_iter().chain(counts).collect())
+    })?;
+    let title = format!(
+        "Distinct values in {}",
+        words::count(rows.num_rows(), "row")
+    );
+    bench.table(
+        "compression-distinct",
+        title,
+        &[vec!["rows"], names(rows.schema_ref())].concat(),
+        lines,
+    );
+    Ok(())
+}
+
+fn fair_table(bench: &mut Bench, all: &[&Sizes]) {
+    let lines = all.iter().map(
+        |Sizes {
+             case,
+             csv,
+             avro,
+             parquet,
+             ..
+         }| {
+            row![
+                case.name,
+                case.codec.map(Codec::name),
+                csv,
+                avro,
+                parquet,
+                times(*csv, *parquet)
+            ]
+        },
+    );
+    bench.table(
+        "compression-fair",
+        "The fair fight: the same codec on every side",
+        &["rows", "codec", "CSV", "Avro", "Parquet", "CSV / Parquet"],
+        lines,
+    );
+}
+
+fn sizes_chart(bench: &mut Bench, all: &[&Sizes]) {
+    let names = all.iter().map(|sizes| sizes.case.name);
+    bench.chart(
+        Chart::bars(
+            "compression",
+            "The same rows in three formats",
+            "bytes",
+            names,
+        )
+        .logarithmic()
+        .with("CSV", all.iter().map(|sizes| sizes.csv))
+        .with("Avro", all.iter().map(|sizes| sizes.avro))
+        .with("Parquet", all.iter().map(|sizes| sizes.parquet)),
+    );
+}
+
+fn without_repeats(rows: &RecordBatch) -> Result<RecordBatch> {
+    let fields = rows
+        .schema_ref()
+        .fields()
+        .iter()
+        .map(|field| SortField::new(field.data_type().clone()));
+    let encoded = RowConverter::new(fields.collect())?.convert_columns(rows.columns())?;
+    let mut seen = HashSet::new();
+    data::pick(
+        rows,
+        (0..rows.num_rows()).filter(|row| seen.insert(encoded.row(*row))),
+    )
+}
+
+fn measure_own_rows(bench: &mut Bench, rows: &RecordBatch) -> Result<()> {
+    let unique_rows = without_repeats(rows)?;
+    let given = Case::new("yours", rows);
+    let cases = [
+        given,
+        Case::new("unrepeated", &unique_rows),
+        given.with(Codec::Snappy),
+        given.with(Codec::Zstd),
+    ];
+    let [yours, unrepeated, snappy, zstd] = write_all(bench, &AvroForm::Native, cases)?;
+    let listing = format!("-du {}", bench.dir);
+    bench.show().hdfs(&listing)?;
+
+    let line = |Sizes {
+                    case,
+                    csv,
+                    avro,
+                    parquet,
+                    ..
+                }: &Sizes| {
+        row![
+            case.name,
+            case.rows.num_rows(),
+            csv,
+            avro,
+            parquet,
+            times(*csv, *parquet)
+        ]
+    };
+    bench.table(
+        "compression-own",
+        "Your rows, and the same without repeated rows",
+        &["data", "rows", "CSV", "Avro", "Parquet", "CSV / Parquet"],
+        [line(&yours), line(&unrepeated)],
+    );
+    let counts = names(rows.schema_ref())
+        .into_iter()
+        .zip(distinct_values(rows)?);
+    let lines = counts.map(|(name, count)| row![words::one_line(name, 40), count]);
+    bench.table(
+        "compression-distinct",
+        "Distinct values",
+        &["column", "values"],
+        lines,
+    );
+    fair_table(bench, &[&snappy, &zstd]);
+    sizes_chart(bench, &[&yours, &unrepeated]);
+    bench.figure("compression.own.ratio", yours.ratio());
+    bench.figure("compression.own.unrepeated_ratio", unrepeated.ratio());
+    bench.figure(
+        "compression.own.repeated_rows",
+        rows.num_rows() - unique_rows.num_rows(),
+    );
+    bench.figure("compression.own.csv_zstd_ratio", ratio(yours.csv, zstd.csv));
+    bench.figure("compression.own.fair_ratio", zstd.ratio());
+    Ok(())
 }

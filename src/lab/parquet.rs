@@ -3,24 +3,23 @@
 use anyhow::Result;
 use arrow::array::RecordBatch;
 
-use super::measure::{cell_text, check_specimen, number, own_rows, percent};
-use super::{Bench, Experiment, data};
-use crate::value;
-use crate::value::names;
-use crate::db::Engine;
-use crate::db::sample;
+use super::avro::sale_schema;
+use super::bench::{Bench, Experiment};
+use super::data;
+use super::measure::{check_specimen, own_rows, percent};
+use super::rows::{Money, only};
+use crate::base::words;
+use crate::db::{Dialect, SqliteDialect, sample};
 use crate::format::avro::AvroForm;
 use crate::format::parquet::ParquetFile;
 use crate::format::text::CsvOptions;
-use crate::format;
-use crate::format::Format;
-use crate::format::Meter;
-use crate::format::WriteOptions;
+use crate::format::{self, Format, Meter, WriteOptions};
 use crate::report::Chart;
 use crate::row;
-use crate::base::words;
+use crate::value::{self, View, names};
 
-const GROUPS: usize = 12;
+const SPECIMEN: &str = "sales-9.parquet";
+const ROW_GROUPS: usize = 12;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,7 +27,12 @@ pub struct Options {
     #[arg(long, value_delimiter = ',')]
     columns: Vec<String>,
     /// The bound in WHERE revenue > ...
-    #[arg(long, default_value_t = 5000, value_name = "REVENUE", conflicts_with = "file")]
+    #[arg(
+        long,
+        default_value_t = 5000,
+        value_name = "REVENUE",
+        conflicts_with = "file"
+    )]
     above: u32,
     /// A data file of your own, in place of the unit's rows
     #[arg(long)]
@@ -37,195 +41,354 @@ pub struct Options {
     csv: CsvOptions,
 }
 
-fn total(read: &Meter) -> u64 {
-    read.data_bytes.get() + read.footer_bytes.get()
-}
-
-fn write(bench: &Bench, name: &str, rows: &RecordBatch, group_rows: Option<usize>) -> Result<u64> {
-    let mut options =
-        bench.write_options(if name.ends_with(".avro") { Format::Avro } else { Format::Parquet });
-    options.parquet.row_group_rows = group_rows.map(|rows| rows as u32);
-    format::write_file(&bench.path(name), rows, &options)
-}
-
-impl Options {
-    /// The chosen columns, and a query that reads them and gives one row.
-    fn selection(&self, rows: &RecordBatch, default: &str) -> Result<(String, String)> {
-        let (all, wanted) = (
-            names(rows.schema_ref()),
-            if self.columns.is_empty() { vec![default.to_string()] } else { self.columns.clone() },
-        );
-        let chosen = wanted
-            .iter()
-            .map(|name| Ok(all[value::find(&all, name, "--columns")?]))
-            .collect::<Result<Vec<_>>>()?;
-        let spelt =
-            |name: &&str| if self.file.is_some() { Engine::Sqlite.quote(name) } else { name.to_string() };
-        Ok((
-            chosen.join(", "),
-            format!(
-                "SELECT {} FROM t",
-                words::join(chosen.iter().map(|name| format!("MAX({})", spelt(name))), ", ")
-            ),
-        ))
-    }
-
-    fn measure_own(&self, bench: &mut Bench, file: &str) -> Result<()> {
-        let rows = own_rows(bench, file, self.csv.clone())?;
-        let (all, (chosen, query)) =
-            (names(rows.schema_ref()), self.selection(&rows, rows.schema_ref().field(0).name())?);
-        let (size, avro) =
-            (write(bench, "own.parquet", &rows, None)?, write(bench, "own.avro", &rows, None)?);
-        let (bytes, read) = (
-            ParquetFile::open(&bench.path("own.parquet"))?.column_bytes(),
-            bench.show().sql(&query, &[("t", "own.parquet")], "--stats")?.1,
-        );
-        let lines = all.iter().zip(&bytes).map(|(name, bytes)| {
-            row![words::one_line(name, 40), bytes, format!("{:.1}%", percent(*bytes, size))]
-        });
-        bench.table("parquet-own", "Your columns as Parquet", &["column", "bytes", "of the file"], lines);
-        bench.chart(
-            Chart::bars("bytes-per-column", "Bytes in each column", "bytes", &all).with("bytes", bytes),
-        );
-        bench.figure("parquet.own.file_bytes", size);
-        bench.figure("parquet.own.read_bytes", total(&read));
-        bench.figure("parquet.own.avro_bytes", avro);
-        bench.fact("chosen", chosen);
-        Ok(())
-    }
-
-    fn pushdown(&self, bench: &mut Bench, large: &RecordBatch) -> Result<()> {
-        let query = format!("SELECT COUNT(*) FROM t WHERE revenue > {}", self.above);
-        let sorted = data::by_revenue(large)?;
-        let mut order: Vec<_> = (0..large.num_rows()).collect();
-        fastrand::Rng::with_seed(12).shuffle(&mut order);
-        for (name, rows) in [("sorted.parquet", sorted), ("shuffled.parquet", data::pick(large, order)?)] {
-            write(bench, name, &rows, Some(large.num_rows().div_ceil(GROUPS)))?;
-        }
-        let (mut lines, mut skipped) = (Vec::new(), Vec::new());
-        for (label, file) in [
-            ("nine rows, the unit's", "sales-9.parquet"),
-            ("realistic, sorted by revenue", "sorted.parquet"),
-            ("realistic, shuffled", "shuffled.parquet"),
-        ] {
-            let (found, read) =
-                bench.show_if(file != "shuffled.parquet").sql(&query, &[("t", file)], "--stats")?;
-            skipped.push((read.groups_skipped.get(), read.data_bytes.get()));
-            lines.push(row![
-                label,
-                read.groups_read.get() + read.groups_skipped.get(),
-                read.groups_skipped.get(),
-                read.data_bytes.get(),
-                number(&found.concat().concat())
-            ]);
-        }
-        bench.table(
-            "parquet-pushdown",
-            format!("Pushdown: WHERE revenue > {}", self.above),
-            &["file", "row groups", "skipped", "data bytes read", "rows found"],
-            lines,
-        );
-        let bounds = ParquetFile::open(&bench.path("sales-9.parquet"))?.bounds("revenue")?;
-        bench.figure("parquet.revenue.min", number(&cell_text(&bounds, 0, 0)?));
-        bench.figure("parquet.revenue.max", number(&cell_text(&bounds, 1, 0)?));
-        bench.figure("parquet.pushdown.groups_skipped", skipped[0].0);
-        bench.figure("parquet.pushdown.data_bytes", skipped[0].1);
-        bench.figure("parquet.sorted.groups_skipped", skipped[1].0);
-        bench.figure("parquet.shuffled.groups_skipped", skipped[2].0);
-        bench.fact("above", self.above);
-        bench.fact("groups", GROUPS);
-        Ok(())
-    }
-}
-
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
         if let Some(file) = &self.file {
             return self.measure_own(bench, file);
         }
-        let (sales, dir) = (sample::sales(&bench.workbench.course)?, bench.dir.clone());
-        let (chosen, query) = self.selection(&sales, "revenue")?;
-        check_specimen(bench, "sales-9.parquet", &sales)?;
+        let sales = sample::sales(&bench.workbench.course)?;
+        let query = self.projection(bench, &sales, "revenue")?;
+        check_specimen(bench, SPECIMEN, &sales)?;
         check_specimen(bench, "sales-9.avro", &sales)?;
-        bench.supply("sales.csv")?;
-        for (name, flags) in
-            [("now", ""), ("statistics", "--page-statistics"), ("one-each", "--row-group-rows 1")]
-        {
-            bench
-                .show_if(name != "statistics")
-                .convert(&format!("{dir}/sales.csv {dir}/{name}.parquet {flags}"))?;
-        }
-        let bytes = |name: &str| ParquetFile::open(&bench.path(name)).map(|file| file.column_bytes());
-        let (unit, now, with_statistics, all) = (
-            bytes("sales-9.parquet")?,
-            bytes("now.parquet")?,
-            bytes("statistics.parquet")?,
-            names(sales.schema_ref()),
-        );
-        let line = |name: &str, unit: u64, now: u64, with: u64| {
-            row![name, unit, now, with - now, unit as i64 - with as i64]
-        };
-        let sum = |bytes: &[u64]| bytes.iter().sum::<u64>();
-        let lines = (0..all.len().min(unit.len()))
-            .map(|index| line(all[index], unit[index], now[index], with_statistics[index]));
-        let headers = ["column", "the unit's writer", "written just now", "+ page statistics", "+ the rest"];
-        bench.table(
-            "parquet-columns",
-            "Bytes in each column of the nine rows",
-            &headers,
-            lines.chain([line("all", sum(&unit), sum(&now), sum(&with_statistics))]),
-        );
-        bench.chart(
-            Chart::bars("bytes-per-column", "Bytes in each column of the nine rows", "bytes", &all)
-                .with("the unit's writer", unit.clone())
-                .with("written just now", now.clone()),
-        );
+        let columns = columns_table(bench, &sales)?;
+        let realistic = data::realistic(&sales, 9 * data::COPIES)?;
+        let Projections { nine, large } = projection_table(bench, &realistic, &query)?;
 
-        let large = data::realistic(&sales, 9 * data::COPIES)?;
-        write(bench, "large.parquet", &large, None)?;
-        let as_sales = WriteOptions {
-            avro: AvroForm::Given(super::avro::sale_schema(&bench.workbench.course)?),
-            ..bench.write_options(Format::Avro)
+        let unit_bytes = columns.iter().map(|column| column.unit).sum();
+        bench.figure(
+            "parquet.specimen.column_bytes",
+            columns.iter().map(|column| column.unit).collect::<Vec<_>>(),
+        );
+        bench.figure("parquet.specimen.revenue_bytes", nine.read.data_bytes.get());
+        bench.figure("parquet.specimen.all_column_bytes", unit_bytes);
+        bench.figure(
+            "parquet.specimen.revenue_percent",
+            percent(nine.read.data_bytes.get(), unit_bytes),
+        );
+        bench.figure(
+            "parquet.specimen.revenue_with_footer_bytes",
+            nine.read.total_bytes(),
+        );
+        bench.figure(
+            "parquet.written.all_column_bytes",
+            columns.iter().map(|column| column.now).sum::<u64>(),
+        );
+        bench.figure("parquet.written.file_bytes", bench.size("now.parquet")?);
+        bench.figure(
+            "parquet.one_record_groups.file_bytes",
+            bench.size("one-each.parquet")?,
+        );
+        bench.figure("parquet.large.read_bytes", large.read.total_bytes());
+        bench.figure("parquet.large.avro_bytes", large.avro_bytes);
+        bench.fact("small_avro_bytes", nine.avro_bytes);
+        pushdown_table(bench, &realistic, self.above)
+    }
+}
+
+/// A query that reads only some columns, and gives one row.
+struct Query {
+    columns: String,
+    sql: String,
+}
+
+impl Options {
+    fn projection(
+        &self,
+        bench: &mut Bench,
+        rows: &RecordBatch,
+        default_column: &str,
+    ) -> Result<Query> {
+        let all = names(rows.schema_ref());
+        let wanted = if self.columns.is_empty() {
+            vec![default_column.to_string()]
+        } else {
+            self.columns.clone()
         };
-        let avro =
-            [bench.size("sales-9.avro")?, format::write_file(&bench.path("large.avro"), &large, &as_sales)?];
-        let (mut lines, mut reads) = (Vec::new(), Vec::new());
-        for (index, (label, file)) in [
-            ("nine rows, the unit's".to_string(), "sales-9.parquet"),
-            (words::count(large.num_rows(), "realistic row"), "large.parquet"),
-        ]
-        .into_iter()
-        .enumerate()
-        {
-            let read = bench.show_if(index == 0).sql(&query, &[("t", file)], "--stats")?.1;
-            lines.push(row![
-                label,
-                read.data_bytes.get(),
-                read.footer_bytes.get(),
-                total(&read),
-                bench.size(file)?,
-                avro[index]
-            ]);
-            reads.push(read);
+        let mut chosen = Vec::new();
+        for name in &wanted {
+            chosen.push(all[value::find(&all, name, "--columns")?]);
         }
+        // A student's column may have any name, and the unit's need no quotes.
+        let spelt = |name: &str| {
+            if self.file.is_some() {
+                SqliteDialect.quote(name)
+            } else {
+                name.to_string()
+            }
+        };
+        let maxima = words::join(
+            chosen.iter().map(|name| format!("MAX({})", spelt(name))),
+            ", ",
+        );
+        let query = Query {
+            columns: chosen.join(", "),
+            sql: format!("SELECT {maxima} FROM t"),
+        };
+        bench.fact("chosen", &query.columns);
+        Ok(query)
+    }
+
+    fn measure_own(&self, bench: &mut Bench, file: &str) -> Result<()> {
+        let rows = own_rows(bench, file, self.csv.clone())?;
+        let query = self.projection(bench, &rows, rows.schema_ref().field(0).name())?;
+        let file_bytes = write(bench, "own.parquet", &rows, Format::Parquet)?;
+        let avro_bytes = write(bench, "own.avro", &rows, Format::Avro)?;
+        let read = bench
+            .show()
+            .sql_reads("--stats", &query.sql, &[("t", "own.parquet")])?;
+
+        let names = names(rows.schema_ref());
+        let bytes = column_bytes(bench, "own.parquet")?;
+        let lines = names.iter().zip(&bytes).map(|(name, bytes)| {
+            row![
+                words::one_line(name, 40),
+                bytes,
+                format!("{:.1}%", percent(*bytes, file_bytes))
+            ]
+        });
         bench.table(
-            "parquet-projection",
-            format!("Projection: bytes read to select {chosen}"),
-            &["file", "column", "footer", "in all", "file size", "Avro reads"],
+            "parquet-own",
+            "Your columns as Parquet",
+            &["column", "bytes", "of the file"],
             lines,
         );
-        bench.figure("parquet.specimen.column_bytes", &unit);
-        bench.figure("parquet.specimen.revenue_bytes", reads[0].data_bytes.get());
-        bench.figure("parquet.specimen.all_column_bytes", sum(&unit));
-        bench.figure("parquet.specimen.revenue_percent", percent(reads[0].data_bytes.get(), sum(&unit)));
-        bench.figure("parquet.specimen.revenue_with_footer_bytes", total(&reads[0]));
-        bench.figure("parquet.written.all_column_bytes", sum(&now));
-        bench.figure("parquet.written.file_bytes", bench.size("now.parquet")?);
-        bench.figure("parquet.one_record_groups.file_bytes", bench.size("one-each.parquet")?);
-        bench.figure("parquet.large.read_bytes", total(&reads[1]));
-        bench.figure("parquet.large.avro_bytes", avro[1]);
-        bench.fact("chosen", chosen);
-        bench.fact("small_avro_bytes", avro[0]);
-        self.pushdown(bench, &large)
+        bench.chart(
+            Chart::bars("bytes-per-column", "Bytes in each column", "bytes", &names)
+                .with("bytes", bytes),
+        );
+        bench.figure("parquet.own.file_bytes", file_bytes);
+        bench.figure("parquet.own.read_bytes", read.total_bytes());
+        bench.figure("parquet.own.avro_bytes", avro_bytes);
+        Ok(())
     }
+}
+
+/// Gives the size of the file.
+fn write(bench: &Bench, name: &str, rows: &RecordBatch, format: Format) -> Result<u64> {
+    format::write_file(&bench.path(name), rows, &bench.write_options(format))
+}
+
+fn column_bytes(bench: &Bench, name: &str) -> Result<Vec<u64>> {
+    Ok(ParquetFile::open(&bench.path(name))?.column_bytes())
+}
+
+/// The bytes of one column of the nine rows, from three writers.
+struct ColumnBytes {
+    name: String,
+    unit: u64,
+    now: u64,
+    with_statistics: u64,
+}
+
+impl ColumnBytes {
+    fn line(&self) -> Vec<String> {
+        let statistics = self.with_statistics - self.now;
+        let the_rest = self.unit as i64 - self.with_statistics as i64;
+        row![self.name, self.unit, self.now, statistics, the_rest]
+    }
+}
+
+fn columns_table(bench: &mut Bench, sales: &RecordBatch) -> Result<Vec<ColumnBytes>> {
+    let dir = bench.dir.clone();
+    bench.supply("sales.csv")?;
+    bench
+        .show()
+        .convert(&format!("{dir}/sales.csv {dir}/now.parquet"))?;
+    bench.convert(&format!(
+        "{dir}/sales.csv {dir}/statistics.parquet --page-statistics"
+    ))?;
+    bench.show().convert(&format!(
+        "{dir}/sales.csv {dir}/one-each.parquet --row-group-rows 1"
+    ))?;
+
+    let names = names(sales.schema_ref());
+    let unit = column_bytes(bench, SPECIMEN)?;
+    let now = column_bytes(bench, "now.parquet")?;
+    let with_statistics = column_bytes(bench, "statistics.parquet")?;
+    let column = |index: usize| ColumnBytes {
+        name: names[index].to_string(),
+        unit: unit[index],
+        now: now[index],
+        with_statistics: with_statistics[index],
+    };
+    let columns: Vec<_> = (0..names.len().min(unit.len())).map(column).collect();
+    let all = ColumnBytes {
+        name: "all".into(),
+        unit: unit.iter().sum(),
+        now: now.iter().sum(),
+        with_statistics: with_statistics.iter().sum(),
+    };
+    let title = "Bytes in each column of the nine rows";
+    let headers = [
+        "column",
+        "the unit's writer",
+        "written just now",
+        "+ page statistics",
+        "+ the rest",
+    ];
+    bench.table(
+        "parquet-columns",
+        title,
+        &headers,
+        columns.iter().chain([&all]).map(ColumnBytes::line),
+    );
+    let chart = Chart::bars("bytes-per-column", title, "bytes", &names);
+    bench.chart(
+        chart
+            .with("the unit's writer", unit)
+            .with("written just now", now),
+    );
+    Ok(columns)
+}
+
+/// What a query for some columns read from a Parquet file. An Avro reader must read all of its
+/// file.
+struct Projection {
+    read: Meter,
+    file_bytes: u64,
+    avro_bytes: u64,
+}
+
+struct Projections {
+    nine: Projection,
+    large: Projection,
+}
+
+fn projection_table(
+    bench: &mut Bench,
+    realistic: &RecordBatch,
+    query: &Query,
+) -> Result<Projections> {
+    let nine = Projection {
+        read: bench
+            .show()
+            .sql_reads("--stats", &query.sql, &[("t", SPECIMEN)])?,
+        file_bytes: bench.size(SPECIMEN)?,
+        avro_bytes: bench.size("sales-9.avro")?,
+    };
+    let as_sales = WriteOptions {
+        avro: AvroForm::Given(sale_schema(&bench.workbench.course)?),
+        ..bench.write_options(Format::Avro)
+    };
+    let large = Projection {
+        file_bytes: write(bench, "large.parquet", realistic, Format::Parquet)?,
+        avro_bytes: format::write_file(&bench.path("large.avro"), realistic, &as_sales)?,
+        read: bench.sql_reads("--stats", &query.sql, &[("t", "large.parquet")])?,
+    };
+    let line = |case: &str,
+                Projection {
+                    read,
+                    file_bytes,
+                    avro_bytes,
+                }: &Projection| {
+        row![
+            case,
+            read.data_bytes.get(),
+            read.footer_bytes.get(),
+            read.total_bytes(),
+            file_bytes,
+            avro_bytes
+        ]
+    };
+    bench.table(
+        "parquet-projection",
+        format!("Projection: bytes read to select {}", query.columns),
+        &[
+            "file",
+            "column",
+            "footer",
+            "in all",
+            "file size",
+            "Avro reads",
+        ],
+        [
+            line("nine rows, the unit's", &nine),
+            line(&words::count(realistic.num_rows(), "realistic row"), &large),
+        ],
+    );
+    Ok(Projections { nine, large })
+}
+
+/// What a query with a condition found in a file, and how much of the file it could skip.
+struct Pushdown {
+    rows_found: u64,
+    row_groups: u64,
+    skipped: u64,
+    data_bytes: u64,
+}
+
+impl Pushdown {
+    fn run(bench: &mut Bench, file: &str, above: u32) -> Result<Self> {
+        let query = format!("SELECT COUNT(*) FROM t WHERE revenue > {above}");
+        let answer = bench.sql_with("--stats", &query, &[("t", file)])?;
+        let skipped = answer.read.groups_skipped.get();
+        Ok(Self {
+            rows_found: only(answer.rows)?,
+            row_groups: answer.read.groups_read.get() + skipped,
+            skipped,
+            data_bytes: answer.read.data_bytes.get(),
+        })
+    }
+
+    fn line(&self, case: &str) -> Vec<String> {
+        row![
+            case,
+            self.row_groups,
+            self.skipped,
+            self.data_bytes,
+            self.rows_found
+        ]
+    }
+}
+
+fn pushdown_table(bench: &mut Bench, realistic: &RecordBatch, above: u32) -> Result<()> {
+    let mut in_groups = bench.write_options(Format::Parquet);
+    in_groups.parquet.row_group_rows = Some(realistic.num_rows().div_ceil(ROW_GROUPS) as u32);
+    let mut order: Vec<_> = (0..realistic.num_rows()).collect();
+    fastrand::Rng::with_seed(12).shuffle(&mut order);
+    format::write_file(
+        &bench.path("sorted.parquet"),
+        &data::by_revenue(realistic)?,
+        &in_groups,
+    )?;
+    format::write_file(
+        &bench.path("shuffled.parquet"),
+        &data::pick(realistic, order)?,
+        &in_groups,
+    )?;
+
+    let nine = Pushdown::run(bench.show(), SPECIMEN, above)?;
+    let sorted = Pushdown::run(bench.show(), "sorted.parquet", above)?;
+    let shuffled = Pushdown::run(bench, "shuffled.parquet", above)?;
+    bench.table(
+        "parquet-pushdown",
+        format!("Pushdown: WHERE revenue > {above}"),
+        &[
+            "file",
+            "row groups",
+            "skipped",
+            "data bytes read",
+            "rows found",
+        ],
+        [
+            nine.line("nine rows, the unit's"),
+            sorted.line("realistic, sorted by revenue"),
+            shuffled.line("realistic, shuffled"),
+        ],
+    );
+    // The footer records these two for the one row group.
+    let bounds = ParquetFile::open(&bench.path(SPECIMEN))?.bounds("revenue")?;
+    for (id, bound) in ["parquet.revenue.min", "parquet.revenue.max"]
+        .into_iter()
+        .zip(View::all(&bounds)?)
+    {
+        bench.figure(id, Money(bound.get(0).to_string().parse()?));
+    }
+    bench.figure("parquet.pushdown.groups_skipped", nine.skipped);
+    bench.figure("parquet.pushdown.data_bytes", nine.data_bytes);
+    bench.figure("parquet.sorted.groups_skipped", sorted.skipped);
+    bench.figure("parquet.shuffled.groups_skipped", shuffled.skipped);
+    bench.fact("above", above);
+    bench.fact("groups", ROW_GROUPS);
+    Ok(())
 }

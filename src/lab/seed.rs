@@ -1,9 +1,11 @@
 //! Lab 1: the table that every later check comes back to.
 
 use anyhow::Result;
+use serde::Deserialize;
 
-use super::measure::{number, rupees, whole};
-use super::{Bench, Experiment};
+use super::bench::{Bench, Experiment};
+use super::rows::{Label, Money, Totals};
+use crate::db::sample;
 use crate::report::Chart;
 use crate::row;
 
@@ -14,50 +16,68 @@ pub struct Options {
     group_by: String,
 }
 
+#[derive(Deserialize)]
+struct Group {
+    name: Label,
+    rows: u64,
+    revenue: Money,
+}
+
 impl Experiment for Options {
     fn run(self, bench: &mut Bench) -> Result<()> {
-        crate::db::sample::ensure(&bench.workbench)?;
-        let (shop, by) = (bench.database("shop.db")?, &self.group_by);
-        bench.supply("sales.csv")?;
-        let [sales_rows, sales_revenue] =
-            bench.show().numbers("SELECT COUNT(*), SUM(revenue) FROM sales", &[("sales", "sales.csv")])?;
-        let orders: Vec<_> = bench
-            .show()
-            .eval(&shop, "SELECT COUNT(*), SUM(revenue) FROM orders")?
-            .concat()
-            .iter()
-            .map(|cell| number(cell))
-            .collect();
-        let groups = bench
-            .show()
-            .eval(&shop, &format!("SELECT {by}, COUNT(*), SUM(revenue) FROM orders GROUP BY 1"))?;
-        let tables = bench.show().sqoop(&format!("list-tables {shop}"))?.1;
-
-        let totals = [
-            row!["sales.csv", sales_rows, rupees(&sales_revenue)],
-            row!["orders", orders[0], rupees(&orders[1])],
-        ];
-        bench.table(
-            "seed-totals",
-            "The unit's rows, and the table made from them",
-            &["source", "rows", "revenue"],
-            totals,
-        );
-        let rows = groups.iter().map(|group| row![group[0], number(&group[1]), rupees(&number(&group[2]))]);
-        bench.table("seed-groups", format!("Orders by {by}"), &[by, "rows", "revenue"], rows);
-        let chart = Chart::bars(
-            "revenue",
-            format!("Revenue by {by}"),
-            "rupees",
-            groups.iter().map(|group| &group[0]),
-        );
-        bench.chart(chart.with("revenue", groups.iter().map(|group| whole(&number(&group[2])))));
-        bench.figure("orders.rows", &orders[0]);
-        bench.figure("orders.revenue", &orders[1]);
-        bench.figure("orders.copies", whole(&orders[0]) / whole(&sales_rows).max(1));
-        bench.figure("sales.rows", sales_rows);
-        bench.figure("sales.revenue", sales_revenue);
-        bench.fact("tables", tables.lines().collect::<Vec<_>>().join(", "));
+        sample::ensure(&bench.workbench)?;
+        let shop = bench.database("shop.db")?;
+        totals(bench, &shop)?;
+        groups(bench, &shop, &self.group_by)?;
+        let tables = bench.show().list_tables(&shop)?;
+        bench.fact("tables", tables.join(", "));
         Ok(())
     }
+}
+
+fn totals(bench: &mut Bench, shop: &str) -> Result<()> {
+    bench.supply("sales.csv")?;
+    let sales: Totals = bench.show().sql_one(
+        "SELECT COUNT(*), SUM(revenue) FROM sales",
+        &[("sales", "sales.csv")],
+    )?;
+    let orders: Totals = bench
+        .show()
+        .eval_one(shop, "SELECT COUNT(*), SUM(revenue) FROM orders")?;
+    bench.table(
+        "seed-totals",
+        "The unit's rows, and the table made from them",
+        &["source", "rows", "revenue"],
+        [
+            row!["sales.csv", sales.rows, sales.revenue.rupees()],
+            row!["orders", orders.rows, orders.revenue.rupees()],
+        ],
+    );
+    bench.figure("orders.rows", orders.rows);
+    bench.figure("orders.revenue", orders.revenue);
+    bench.figure("orders.copies", orders.rows / sales.rows.max(1));
+    bench.figure("sales.rows", sales.rows);
+    bench.figure("sales.revenue", sales.revenue);
+    Ok(())
+}
+
+fn groups(bench: &mut Bench, shop: &str, by: &str) -> Result<()> {
+    let query = format!("SELECT {by}, COUNT(*), SUM(revenue) FROM orders GROUP BY 1");
+    let groups: Vec<Group> = bench.show().eval(shop, &query)?;
+    let lines = groups
+        .iter()
+        .map(|group| row![group.name, group.rows, group.revenue.rupees()]);
+    bench.table(
+        "seed-groups",
+        format!("Orders by {by}"),
+        &[by, "rows", "revenue"],
+        lines,
+    );
+    let names = groups.iter().map(|group| &group.name);
+    let revenues = groups.iter().map(|group| group.revenue.rounded());
+    bench.chart(
+        Chart::bars("revenue", format!("Revenue by {by}"), "rupees", names)
+            .with("revenue", revenues),
+    );
+    Ok(())
 }

@@ -1,40 +1,72 @@
 //! Lays a command out over several lines, so that it still runs when pasted.
 
+const INDENT: &str = "    ";
+/// A newline does no harm inside a quoted value that starts with one of these words.
+const SQL_VERBS: [&str; 4] = ["SELECT", "DROP", "INSERT", "CREATE"];
+
+/// A part of a command that stays on one line.
+struct Piece {
+    text: String,
+    starts_inside_quotes: bool,
+}
+
 /// A command with its continuation backslashes, in lines of at most `width` where its words allow.
 pub fn wrap_command(command: &str, width: usize) -> String {
-    // A flag stays with its value. Inside quotes a backslash would be text, so a bare newline breaks a long query.
-    let (mut pieces, mut quote) = (vec![(String::new(), false)], None);
-    for word in command.split(' ') {
-        let is_inside = quote.is_some();
-        let follows_flag =
-            pieces.last().is_some_and(|(last, _)| last.starts_with('-') && !last.contains(' '))
-                && !word.starts_with('-');
-        match pieces.last_mut() {
-            Some((last, _)) if last.is_empty() => *last += word,
-            Some((last, _)) if !is_inside && follows_flag => *last += &format!(" {word}"),
-            _ => pieces.push((word.to_string(), is_inside)),
-        }
-        quote = word.chars().fold(quote, |open, c| {
-            if open == Some(c) { None } else { open.or(Some(c).filter(|c| "'\"".contains(*c))) }
-        });
-    }
-    let (mut text, mut used, mut in_literal) = (String::new(), 0, false);
-    let mut may_break_inside = false;
-    for (piece, is_inside) in pieces {
-        let length = piece.chars().count();
-        if used > 0 && used + length + 3 > width && (!is_inside || may_break_inside && !in_literal) {
-            (text, used) = (text + if is_inside { "\n    " } else { " \\\n    " }, 4);
+    let mut wrapped = String::new();
+    let mut used = 0;
+    let mut is_sql = false;
+    let mut is_in_sql_string = false;
+    for Piece {
+        text,
+        starts_inside_quotes,
+    } in pieces(command)
+    {
+        let length = text.chars().count();
+        let may_break = !starts_inside_quotes || is_sql && !is_in_sql_string;
+        if used > 0 && used + length + 3 > width && may_break {
+            // Inside quotes a backslash would be text, so a bare newline breaks a long query.
+            wrapped += if starts_inside_quotes { "\n" } else { " \\\n" };
+            wrapped += INDENT;
+            used = INDENT.len();
         } else if used > 0 {
-            (text, used) = (text + " ", used + 1);
+            wrapped.push(' ');
+            used += 1;
         }
-        if !is_inside {
-            may_break_inside =
-                ["SELECT", "DROP", "INSERT", "CREATE"].iter().any(|verb| piece.ends_with(verb));
-            in_literal = false;
+        if starts_inside_quotes {
+            is_in_sql_string ^= text.matches(['\'', '"']).count() % 2 == 1;
         } else {
-            in_literal ^= piece.matches(['\'', '"']).count() % 2 == 1;
+            is_sql = SQL_VERBS.iter().any(|verb| text.ends_with(verb));
+            is_in_sql_string = false;
         }
-        (text, used) = (text + &piece, used + length);
+        wrapped += &text;
+        used += length;
     }
-    text
+    wrapped
+}
+
+/// The command's words, except that a flag stays with its value.
+fn pieces(command: &str) -> Vec<Piece> {
+    let mut pieces: Vec<Piece> = Vec::new();
+    let mut open_quote = None;
+    for word in command.split(' ') {
+        let is_value = open_quote.is_none() && !word.starts_with('-');
+        match pieces.last_mut().map(|last| &mut last.text) {
+            Some(last) if last.is_empty() => *last += word,
+            Some(flag) if is_value && flag.starts_with('-') && !flag.contains(' ') => {
+                *flag += &format!(" {word}")
+            }
+            _ => pieces.push(Piece {
+                text: word.to_string(),
+                starts_inside_quotes: open_quote.is_some(),
+            }),
+        }
+        for c in word.chars() {
+            if open_quote == Some(c) {
+                open_quote = None;
+            } else if open_quote.is_none() && ['\'', '"'].contains(&c) {
+                open_quote = Some(c);
+            }
+        }
+    }
+    pieces
 }

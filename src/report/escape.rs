@@ -1,8 +1,4 @@
-//! Keeps text as text in each of the languages that we write.
-
-pub fn html(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
+//! Keeps text as text in Markdown, LaTeX and spreadsheets. The HTML templates escape by themselves.
 
 pub fn markdown(text: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
@@ -35,11 +31,19 @@ pub fn latex(text: &str) -> String {
         '\n' | '\r' => " ".into(),
         _ => c.to_string(),
     };
-    text.chars().map(escape).collect::<String>().replace("--", "-{}-")
+    text.chars()
+        .map(escape)
+        .collect::<String>()
+        .replace("--", "-{}-")
 }
 
 /// A cell that a spreadsheet will not run as a formula.
 pub fn spreadsheet(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text.to_string() }
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
+    if is_formula {
+        format!("'{text}")
+    } else {
+        text.to_string()
+    }
 }

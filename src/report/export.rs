@@ -3,31 +3,37 @@
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::figure::agree;
-use super::{Figure, Report, Table, escape};
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Kind;
-use crate::format::text::Lines;
-use crate::format::text::TextOptions;
+use super::figure::{Figure, agree};
+use super::findings::Report;
+use super::table::Table;
+use super::{escape, svg};
+use crate::format::text::{Lines, TextOptions};
 use crate::row;
+use crate::value::{Cell, Column, Kind};
 
 /// Cells that a spreadsheet shows as they are.
 pub fn csv(headers: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
-    let (lines, mut out) = (
-        Lines::delimited(
-            headers.iter().map(|name| Column::new(name, Kind::Text)).collect(),
-            &TextOptions::csv(b','),
-        ),
-        Vec::new(),
+    let lines = Lines::delimited(
+        headers
+            .iter()
+            .map(|name| Column::new(name, Kind::Text))
+            .collect(),
+        &TextOptions::csv(b','),
     );
+    let mut out = Vec::new();
     lines.write_header(&mut out)?;
     for row in rows {
         let cells: Vec<_> = row.iter().map(|cell| escape::spreadsheet(cell)).collect();
         lines.write_row(
             &cells
                 .iter()
-                .map(|cell| if cell.is_empty() { Cell::Null } else { Cell::Text(cell) })
+                .map(|cell| {
+                    if cell.is_empty() {
+                        Cell::Null
+                    } else {
+                        Cell::Text(cell)
+                    }
+                })
                 .collect::<Vec<_>>(),
             &mut out,
         )?;
@@ -43,12 +49,24 @@ pub fn manifest() -> Value {
             .nth(1)
             .and_then(|entry| entry.split('"').nth(1))
     };
-    let writers: serde_json::Map<_, _> =
-        ["parquet", "arrow-avro", "apache-avro", "orc-rust", "snap", "flate2", "zstd-sys"]
-            .into_iter()
-            .map(|name| (name.into(), json!(locked(name))))
-            .collect();
-    json!({"ingestlab": env!("CARGO_PKG_VERSION"), "writers": writers, "sqlite": rusqlite::version(), "specimens": {"pyarrow": "25.0.1", "fastavro": "1.16.0"}})
+    let writers: serde_json::Map<_, _> = [
+        "parquet",
+        "arrow-avro",
+        "apache-avro",
+        "orc-rust",
+        "snap",
+        "flate2",
+        "zstd-sys",
+    ]
+    .into_iter()
+    .map(|name| (name.into(), json!(locked(name))))
+    .collect();
+    json!({
+        "ingestlab": env!("CARGO_PKG_VERSION"),
+        "writers": writers,
+        "sqlite": rusqlite::version(),
+        "specimens": {"pyarrow": "25.0.1", "fastavro": "1.16.0"},
+    })
 }
 
 /// Paths and contents.
@@ -58,7 +76,9 @@ pub fn files(reports: &[Report]) -> Result<Vec<(String, Vec<u8>)>> {
         if value.is_null() {
             String::new()
         } else {
-            value.as_str().map_or_else(|| value.to_string(), String::from)
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from)
         }
     };
     let rows = figures.iter().map(|it| {
@@ -75,18 +95,34 @@ pub fn files(reports: &[Report]) -> Result<Vec<(String, Vec<u8>)>> {
         .collect()
     });
     let mut files = vec![
-        ("figures.json".to_string(), format!("{:#}\n", json!(figures)).into_bytes()),
-        ("figures.csv".to_string(), csv(&["id", "lab", "value", "published", "verdict", "source"], rows)?),
+        (
+            "figures.json".to_string(),
+            format!("{:#}\n", json!(figures)).into_bytes(),
+        ),
+        (
+            "figures.csv".to_string(),
+            csv(
+                &["id", "lab", "value", "published", "verdict", "source"],
+                rows,
+            )?,
+        ),
     ];
     for report in reports {
         for table in &report.tables {
-            files
-                .extend([("md", table.markdown()), ("tex", table.latex())].map(|(extension, text)| {
-                    (format!("tables/{}.{extension}", table.id), text.into_bytes())
-                }));
+            files.push((
+                format!("tables/{}.md", table.id),
+                table.markdown().into_bytes(),
+            ));
+            files.push((
+                format!("tables/{}.tex", table.id),
+                table.latex().into_bytes(),
+            ));
         }
         for chart in &report.charts {
-            files.push((format!("charts/{}.svg", chart.id), chart.svg()?.into_bytes()));
+            files.push((
+                format!("charts/{}.svg", chart.id),
+                svg::draw(chart)?.into_bytes(),
+            ));
         }
     }
     Ok(files)
@@ -105,9 +141,16 @@ pub fn moved(old_json: &str, figures: &[&Figure]) -> Result<Table> {
     let changed = figures
         .iter()
         .filter(|figure| before(&figure.id).is_none_or(|value| !agree(value, &figure.value, 0.0)));
-    let gone = old.iter().filter(|old| !figures.iter().any(|figure| figure.id == old.id));
+    let gone = old
+        .iter()
+        .filter(|old| !figures.iter().any(|figure| figure.id == old.id));
     let rows = changed
         .map(|figure| row![figure.id, before(&figure.id), figure.value])
         .chain(gone.map(|old| row![old.id, old.value, Value::Null]));
-    Ok(Table::new("moved", "Figures that moved", &["figure", "before", "now"], rows))
+    Ok(Table::new(
+        "moved",
+        "Figures that moved",
+        &["figure", "before", "now"],
+        rows,
+    ))
 }

@@ -1,13 +1,14 @@
 //! A measured figure, and its verdict against what the unit published.
 
-use crate::base::course::Course;
 use std::collections::HashMap;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Table, shown};
+use super::cell::shown;
+use super::table::Table;
+use crate::base::course::Course;
 use crate::row;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -41,7 +42,11 @@ impl Figure {
         let is_repeat = self.verdict == Some(Verdict::Reproduced) && shown(&self.value).len() > 20;
         row![
             name,
-            if is_repeat { Value::from("the same") } else { self.published.clone() },
+            if is_repeat {
+                Value::from("the same")
+            } else {
+                self.published.clone()
+            },
             self.value,
             self.verdict
         ]
@@ -82,23 +87,38 @@ impl Expectations {
 
     /// A figure that nothing is expected of has drifted too: it is not pinned.
     pub fn judge(&self, figure: &mut Figure) {
-        let Some(entry) = self.0.get(&figure.id) else { return figure.verdict = Some(Verdict::Drifted) };
-        (figure.published, figure.label, figure.source) =
-            (entry.published.clone(), entry.label.clone(), entry.source.clone());
-        figure.verdict = Some(match () {
-            _ if !agree(&figure.value, &entry.expected, entry.within) => Verdict::Drifted,
-            _ if entry.published.is_null() => Verdict::Added,
-            _ if entry.writer_dependent => Verdict::WriterDependent,
-            _ if agree(&entry.published, &entry.expected, 0.0) => Verdict::Reproduced,
-            _ => Verdict::Corrected,
-        });
+        let Some(entry) = self.0.get(&figure.id) else {
+            figure.verdict = Some(Verdict::Drifted);
+            return;
+        };
+        figure.published = entry.published.clone();
+        figure.label = entry.label.clone();
+        figure.source = entry.source.clone();
+        figure.verdict = Some(entry.verdict(&figure.value));
+    }
+}
+
+impl Expectation {
+    fn verdict(&self, measured: &Value) -> Verdict {
+        if !agree(measured, &self.expected, self.within) {
+            Verdict::Drifted
+        } else if self.published.is_null() {
+            Verdict::Added
+        } else if self.writer_dependent {
+            Verdict::WriterDependent
+        } else if agree(&self.published, &self.expected, 0.0) {
+            Verdict::Reproduced
+        } else {
+            Verdict::Corrected
+        }
     }
 }
 
 pub(super) fn agree(first: &Value, second: &Value, within: f64) -> bool {
     match (first, second, first.as_f64().zip(second.as_f64())) {
         (Value::Array(first), Value::Array(second), _) => {
-            first.len() == second.len() && first.iter().zip(second).all(|(a, b)| agree(a, b, within))
+            first.len() == second.len()
+                && first.iter().zip(second).all(|(a, b)| agree(a, b, within))
         }
         (.., Some((first, second))) => (first - second).abs() <= within * second.abs(),
         _ => shown(first) == shown(second),

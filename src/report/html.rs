@@ -1,16 +1,91 @@
-//! Reports as one self-contained page: no script, and nothing fetched.
+//! Pages of HTML, from the templates in `templates/`. A page is one file: it has no script, and
+//! fetches nothing.
+//!
+//! The templates escape every value. Only rendered Markdown and our own charts are marked as safe.
 
 use anyhow::Result;
+use minijinja::value::Serde;
+use minijinja::{Environment, UndefinedBehavior};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::escape::html as escape;
-use super::{Report, wrap_command};
+use super::command::wrap_command;
+use super::findings::Report;
+use super::svg;
+use super::table::Table;
+
+const TEMPLATES: [(&str, &str); 7] = [
+    ("page.html", include_str!("templates/page.html")),
+    ("page.css", include_str!("templates/page.css")),
+    ("labs.html", include_str!("templates/labs.html")),
+    ("lab.html", include_str!("templates/lab.html")),
+    ("table.html", include_str!("templates/table.html")),
+    ("prose.html", include_str!("templates/prose.html")),
+    ("papers.html", include_str!("templates/papers.html")),
+];
+const COMMAND_WIDTH: usize = 90;
+/// A word that is longer gets places where a browser may break it.
+const LONGEST_WORD: usize = 20;
+
+/// One lab's part of a page.
+pub struct Section<'a> {
+    pub report: &'a Report,
+    /// Its viva questions, in Markdown.
+    pub questions: String,
+}
+
+/// Who hands in a lab record.
+#[derive(Serialize)]
+pub struct Student<'a> {
+    pub name: &'a str,
+    pub roll: &'a str,
+}
+
+/// One student's viva paper.
+#[derive(Serialize)]
+pub struct Paper {
+    pub student: String,
+    pub marks: u32,
+    /// In Markdown.
+    pub questions: String,
+}
+
+/// With a student, the page is a lab record, and starts with a cover.
+pub fn labs(title: &str, student: Option<Student>, sections: &[Section]) -> Result<String> {
+    let labs = sections.iter().map(lab).collect::<Result<Vec<_>>>()?;
+    render(
+        "labs.html",
+        &json!({"title": title, "student": student, "labs": labs}),
+    )
+}
+
+pub fn prose(title: &str, markdown: &str) -> Result<String> {
+    render("prose.html", &json!({"title": title, "text": markdown}))
+}
+
+pub fn papers(title: &str, papers: &[Paper]) -> Result<String> {
+    render("papers.html", &json!({"title": title, "papers": papers}))
+}
+
+fn render(template: &str, values: &Value) -> Result<String> {
+    let mut jinja = Environment::new();
+    jinja.set_undefined_behavior(UndefinedBehavior::Strict);
+    jinja.add_filter("markdown", |text: &str| {
+        minijinja::Value::from_safe_string(from_markdown(text))
+    });
+    for (name, source) in TEMPLATES {
+        jinja.add_template(name, source)?;
+    }
+    Ok(jinja.get_template(template)?.render(Serde(values))? + "\n")
+}
 
 /// Markdown may hold a user's file or column name, so its raw HTML, links and images stay text.
-pub fn prose(markdown: &str) -> String {
+fn from_markdown(markdown: &str) -> String {
     let events = Parser::new(markdown).filter_map(|event| match event {
         Event::Html(text) | Event::InlineHtml(text) => Some(Event::Text(text)),
-        Event::Start(Tag::Link { .. } | Tag::Image { .. }) | Event::End(TagEnd::Link | TagEnd::Image) => None,
+        Event::Start(Tag::Link { .. } | Tag::Image { .. })
+        | Event::End(TagEnd::Link | TagEnd::Image) => None,
         other => Some(other),
     });
     let mut html = String::new();
@@ -18,60 +93,57 @@ pub fn prose(markdown: &str) -> String {
     html
 }
 
-pub fn page(title: &str, body: &str) -> String {
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <link rel=\"icon\" href=\"data:,\">\n<title>{}</title>\n<style>\n{}</style>\n</head>\n<body>\n{body}</body>\n</html>\n",
-        escape(title),
-        include_str!("page.css")
-    )
-}
-
-/// `questions` is Markdown.
-pub fn section(report: &Report, questions: &str) -> Result<String> {
-    let commands: String =
-        report.commands.iter().map(|command| escape(&wrap_command(command, 90)) + "\n").collect();
-    let tables: String = report.tables.iter().map(|table| table.html()).collect();
-    let charts = report.charts.iter().map(|chart| {
-        Ok(format!(
-            "<figure role=\"img\" aria-label=\"{}\">{}</figure>\n",
-            escape(&chart.title),
-            chart.svg()?
-        ))
-    });
-    let verdicts: String =
-        report.verdicts().iter().chain(&report.timings).map(|table| table.html()).collect();
-    let questions = if questions.is_empty() {
-        String::new()
-    } else {
-        format!("<h3>Viva questions</h3>\n{}", prose(questions))
-    };
-    Ok(format!(
-        "<section id=\"lab-{}\">\n<h2>{}</h2>\n<h3>Aim</h3>\n{}<h3>Commands</h3>\n<pre>{commands}</pre>\n<div class=\"flow\">\n<h3>Measured output</h3>\n{tables}{}<h3>Result</h3>\n{}{verdicts}{questions}</div>\n</section>\n",
-        report.lab,
-        escape(&report.heading()),
-        prose(&report.question),
-        charts.collect::<Result<String>>()?,
-        prose(&report.meaning)
-    ))
-}
-
-/// A lab record's first page. `details` are the student's, such as a name.
-pub fn cover(details: &[(&str, &str)], reports: &[Report]) -> String {
-    let details: String = details
+/// The values that `lab.html` shows.
+fn lab(Section { report, questions }: &Section) -> Result<Value> {
+    let commands: Vec<_> = report
+        .commands
         .iter()
-        .map(|(label, value)| format!("<dt>{label}</dt><dd>{}</dd>\n", escape(value)))
+        .map(|command| wrap_command(command, COMMAND_WIDTH))
         .collect();
-    let entry = |report: &Report| {
-        format!(
-            "<li value=\"{0}\"><a href=\"#lab-{0}\">{1}</a>: {2}</li>\n",
-            report.lab,
-            escape(report.title),
-            escape(&report.headline)
-        )
+    let mut charts = Vec::new();
+    for chart in &report.charts {
+        charts.push(json!({"title": chart.title, "svg": svg::draw(chart)?}));
+    }
+    Ok(json!({
+        "number": report.lab,
+        "title": report.title,
+        "heading": report.heading(),
+        "headline": report.headline,
+        "aim": report.question,
+        "commands": commands,
+        "tables": report.tables.iter().map(table).collect::<Vec<_>>(),
+        "charts": charts,
+        "result": report.meaning,
+        "closing_tables": report.closing_tables().iter().map(table).collect::<Vec<_>>(),
+        "questions": questions,
+    }))
+}
+
+/// The values that `table.html` shows.
+fn table(table: &Table) -> Value {
+    let are_numeric: Vec<_> = (0..table.headers.len())
+        .map(|column| table.is_numeric(column))
+        .collect();
+    let cells = |row: &Vec<String>| -> Vec<Value> {
+        let cell = |(text, is_number): (&String, &bool)| {
+            let pieces = pieces(text);
+            json!({"pieces": pieces, "is_number": is_number})
+        };
+        row.iter().zip(&are_numeric).map(cell).collect()
     };
-    format!(
-        "<header>\n<h1>Lab record: data ingestion and serialization</h1>\n<dl>\n{details}</dl>\n<ol>\n{}</ol>\n</header>\n",
-        reports.iter().map(entry).collect::<String>()
-    )
+    json!({
+        "title": table.title,
+        "headers": cells(&table.headers),
+        "rows": table.rows.iter().map(cells).collect::<Vec<_>>(),
+    })
+}
+
+/// A cell's text, cut where a browser may break the line. A long name or series has no space for
+/// that.
+fn pieces(text: &str) -> Vec<&str> {
+    if text.split(' ').any(|word| word.len() > LONGEST_WORD) {
+        text.split_inclusive(['/', '.']).collect()
+    } else {
+        vec![text]
+    }
 }

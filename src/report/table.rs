@@ -1,9 +1,19 @@
-//! A table of text, and its four spellings.
+//! A table of text, and how it is written for a terminal, in Markdown and in LaTeX. `html.rs` has
+//! the fourth form.
 
+use comfy_table::{
+    CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, TableStyle, Width,
+};
 use serde::Serialize;
+use textwrap::core::display_width;
 
-use super::{columns, escape};
+use super::escape;
 use crate::base::words;
+
+/// No borders, and one rule under the headings.
+const STYLE: TableStyle = TableStyle::new().header_separator(LineStyle::none().fill('─'));
+/// The spaces between two columns.
+const GAP: u16 = 2;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Table {
@@ -11,12 +21,6 @@ pub struct Table {
     pub title: String,
     pub headers: Vec<String>,
     pub rows: Vec<Vec<String>>,
-}
-
-/// A row of cells from values of any printable types. Numbers are grouped in thousands.
-#[macro_export]
-macro_rules! row {
-    ($($cell:expr),* $(,)?) => { vec![$($crate::report::shown(&serde_json::json!($cell))),*] };
 }
 
 impl Table {
@@ -34,10 +38,15 @@ impl Table {
         }
     }
 
-    fn is_numeric(&self, column: usize) -> bool {
+    /// Numbers line up on the right.
+    pub(super) fn is_numeric(&self, column: usize) -> bool {
         let is_number = |cell: &str| {
-            let bare = cell.trim_start_matches(['-', '+', '₹']).trim_end_matches(['%', 'x']);
-            bare.parse::<f64>().or_else(|_| bare.replace(',', "").parse()).is_ok()
+            let bare = cell
+                .trim_start_matches(['-', '+', '₹'])
+                .trim_end_matches(['%', 'x']);
+            bare.parse::<f64>()
+                .or_else(|_| bare.replace(',', "").parse())
+                .is_ok()
         };
         self.rows
             .iter()
@@ -46,78 +55,90 @@ impl Table {
 
     /// With a `width`, cells wrap to fit it.
     pub fn text(&self, width: Option<usize>) -> String {
-        let are_numeric: Vec<_> = (0..self.headers.len()).map(|column| self.is_numeric(column)).collect();
-        let head = std::slice::from_ref(&self.headers);
-        let Some(width) = width else { return columns::aligned(head, &self.rows, &are_numeric) };
-        let widths = columns::fitted(head, &self.rows, width);
-        columns::aligned(
-            &columns::wrapped(head, &widths),
-            &columns::wrapped(&self.rows, &widths),
-            &are_numeric,
-        )
+        let unwrapped = self.laid_out(None);
+        match width {
+            // The library also wraps some tables that would fit as they are.
+            Some(width) if unwrapped.lines().any(|line| display_width(line) > width) => {
+                self.laid_out(Some(width))
+            }
+            _ => unwrapped,
+        }
+    }
+
+    fn laid_out(&self, width: Option<usize>) -> String {
+        let mut table = comfy_table::Table::new();
+        table
+            .load_style(STYLE)
+            .set_header(&self.headers)
+            .add_rows(&self.rows);
+        if let Some(width) = width {
+            table
+                .set_content_arrangement(ContentArrangement::Dynamic)
+                .set_width(width as u16);
+        }
+        for (index, column) in table.column_iter_mut().enumerate() {
+            let gap = if index + 1 < self.headers.len() {
+                GAP
+            } else {
+                0
+            };
+            column.set_padding((0, gap));
+            if self.is_numeric(index) {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+            if let Some(width) = width {
+                // A number or an id that is broken in two cannot be read or copied.
+                let least = self.longest_word(index).min(width * 3 / 5) as u16;
+                column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least + gap)));
+            }
+        }
+        table.trim_fmt() + "\n"
+    }
+
+    fn longest_word(&self, column: usize) -> usize {
+        let cells = self
+            .rows
+            .iter()
+            .chain([&self.headers])
+            .map(|row| &row[column]);
+        cells
+            .flat_map(|cell| cell.split_whitespace())
+            .map(display_width)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// One mark for each column, which says how it is aligned.
+    fn alignments(&self, left: &'static str, right: &'static str) -> Vec<&'static str> {
+        (0..self.headers.len())
+            .map(|column| if self.is_numeric(column) { right } else { left })
+            .collect()
     }
 
     pub fn markdown(&self) -> String {
-        let line = |cells: &[String]| {
-            format!("| {} |\n", words::join(cells.iter().map(|cell| escape::markdown(cell)), " | "))
+        let line = |cells: &Vec<String>| {
+            let cells = cells.iter().map(|cell| escape::markdown(cell));
+            format!("| {} |\n", words::join(cells, " | "))
         };
-        let rule = words::join(
-            (0..self.headers.len()).map(|column| if self.is_numeric(column) { "--:" } else { "---" }),
-            "|",
-        );
-        format!(
-            "{}|{rule}|\n{}",
-            line(&self.headers),
-            self.rows.iter().map(|row| line(row)).collect::<String>()
-        )
+        let head = line(&self.headers);
+        let rule = self.alignments("---", "--:").join("|");
+        let body: String = self.rows.iter().map(line).collect();
+        format!("{head}|{rule}|\n{body}")
     }
 
     pub fn latex(&self) -> String {
-        // The braces keep a row that starts with [ from being read as an argument of the \\ before it.
-        let line = |cells: &[String]| {
-            format!("{{}}{} \\\\\n", words::join(cells.iter().map(|cell| escape::latex(cell)), " & "))
+        let line = |cells: &Vec<String>| {
+            let cells = cells.iter().map(|cell| escape::latex(cell));
+            // The braces keep a row that starts with [ from being read as an argument of the \\
+            // before it.
+            format!("{{}}{} \\\\\n", words::join(cells, " & "))
         };
-        let columns: String =
-            (0..self.headers.len()).map(|column| if self.is_numeric(column) { 'r' } else { 'l' }).collect();
-        let (title, rows) = (
-            words::one_line(&self.title, usize::MAX),
-            self.rows.iter().map(|row| line(row)).collect::<String>(),
-        );
-        format!(
-            "% {title}\n\\begin{{tabular}}{{{columns}}}\n\\hline\n{}\\hline\n{rows}\\hline\n\\end{{tabular}}\n",
-            line(&self.headers)
-        )
-    }
-
-    pub fn html(&self) -> String {
-        let classes: Vec<_> = (0..self.headers.len())
-            .map(|column| if self.is_numeric(column) { " class=\"number\"" } else { "" })
-            .collect();
-        let line = |tag: &str, cells: &[String]| {
-            format!(
-                "<tr>{}</tr>\n",
-                cells
-                    .iter()
-                    .zip(&classes)
-                    .map(|(cell, class)| format!("<{tag}{class}>{}</{tag}>", wrappable(cell)))
-                    .collect::<String>()
-            )
-        };
-        let (title, rows) =
-            (escape::html(&self.title), self.rows.iter().map(|row| line("td", row)).collect::<String>());
-        format!(
-            "<div class=\"table\"><table><caption>{title}</caption>\n<thead>{}</thead><tbody>\n{rows}</tbody></table></div>\n",
-            line("th", &self.headers)
-        )
-    }
-}
-
-/// A long name or series has no space at which a page could wrap it.
-fn wrappable(cell: &str) -> String {
-    let html = escape::html(cell);
-    if cell.split(' ').any(|word| word.len() > 20) {
-        html.replace('/', "/<wbr>").replace('.', ".<wbr>")
-    } else {
-        html
+        let title = words::one_line(&self.title, usize::MAX);
+        let columns = self.alignments("l", "r").concat();
+        let head = line(&self.headers);
+        let body: String = self.rows.iter().map(line).collect();
+        let rule = "\\hline\n";
+        let rows = format!("{rule}{head}{rule}{body}{rule}");
+        format!("% {title}\n\\begin{{tabular}}{{{columns}}}\n{rows}\\end{{tabular}}\n")
     }
 }

@@ -2,18 +2,27 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use super::{Report, Table, wrap_command};
+use super::command::wrap_command;
+use super::findings::Report;
+use super::table::Table;
 use crate::row;
 
 pub fn fill(text: &str, width: usize, first: &str, rest: &str) -> String {
-    let options =
-        textwrap::Options::new(width).initial_indent(first).subsequent_indent(rest).break_words(false);
-    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+    let options = textwrap::Options::new(width)
+        .initial_indent(first)
+        .subsequent_indent(rest)
+        .break_words(false);
+    textwrap::fill(
+        text,
+        options.word_splitter(textwrap::WordSplitter::NoHyphenation),
+    ) + "\n"
 }
 
 /// Markdown as plain text.
 pub fn prose(markdown: &str, width: usize) -> String {
-    let (mut out, mut line, mut is_item) = (String::new(), String::new(), false);
+    let mut out = String::new();
+    let mut line = String::new();
+    let mut is_item = false;
     for event in Parser::new(markdown) {
         match event {
             Event::Text(text) | Event::Code(text) | Event::InlineHtml(text) | Event::Html(text) => {
@@ -28,7 +37,9 @@ pub fn prose(markdown: &str, width: usize) -> String {
             Event::End(TagEnd::Heading(_)) => {
                 out += &format!("{}\n", underlined(&std::mem::take(&mut line), '─', width))
             }
-            Event::End(TagEnd::Item | TagEnd::Paragraph | TagEnd::HtmlBlock) if !line.is_empty() => {
+            Event::End(TagEnd::Item | TagEnd::Paragraph | TagEnd::HtmlBlock)
+                if !line.is_empty() =>
+            {
                 let text = std::mem::take(&mut line);
                 out += &if std::mem::take(&mut is_item) {
                     fill(&text, width, "- ", "  ")
@@ -43,7 +54,11 @@ pub fn prose(markdown: &str, width: usize) -> String {
 }
 
 pub fn underlined(heading: &str, rule: char, width: usize) -> String {
-    format!("{}{}", fill(heading, width, "", ""), rule.to_string().repeat(heading.chars().count().min(width)))
+    format!(
+        "{}{}",
+        fill(heading, width, "", ""),
+        rule.to_string().repeat(heading.chars().count().min(width))
+    )
 }
 
 pub fn titled(table: &Table, width: usize) -> String {
@@ -51,20 +66,35 @@ pub fn titled(table: &Table, width: usize) -> String {
 }
 
 fn commands(commands: &[String], width: usize) -> String {
-    commands.iter().map(|command| format!("  {}\n", wrap_command(command, width - 2))).collect()
+    commands
+        .iter()
+        .map(|command| format!("  {}\n", wrap_command(command, width - 2)))
+        .collect()
 }
 
 pub fn report(report: &Report, width: usize) -> String {
-    let mut parts =
-        vec![format!("{}\n{}", underlined(&report.heading(), '═', width), prose(&report.question, width))];
-    parts.extend(
-        (!report.commands.is_empty()).then(|| format!("Commands\n{}", commands(&report.commands, width))),
-    );
+    let mut parts = vec![format!(
+        "{}\n{}",
+        underlined(&report.heading(), '═', width),
+        prose(&report.question, width)
+    )];
+    if !report.commands.is_empty() {
+        parts.push(format!("Commands\n{}", commands(&report.commands, width)));
+    }
     parts.extend(report.tables.iter().map(|table| titled(table, width)));
     parts.extend(report.charts.iter().filter_map(|chart| chart.text(width)));
     parts.push(prose(&report.meaning, width));
-    parts.extend(report.verdicts().iter().chain(&report.timings).map(|table| titled(table, width)));
-    parts.push(format!("Its files are in {}. Try next:\n{}", report.files, commands(&report.next, width)));
+    parts.extend(
+        report
+            .closing_tables()
+            .iter()
+            .map(|table| titled(table, width)),
+    );
+    parts.push(format!(
+        "Its files are in {}. Try next:\n{}",
+        report.files,
+        commands(&report.next, width)
+    ));
     parts.join("\n")
 }
 
@@ -74,6 +104,8 @@ pub fn summary(reports: &[Report]) -> Table {
         "summary",
         "Summary",
         &["lab", "name", "what it measured"],
-        reports.iter().map(|report| row![report.lab, report.name, report.headline]),
+        reports
+            .iter()
+            .map(|report| row![report.lab, report.name, report.headline]),
     )
 }

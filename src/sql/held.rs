@@ -1,10 +1,13 @@
-//! Keeps a short result back, so that a query which had to be tried first need not run again.
+//! Holds the rows of a query in memory, if they are few.
+//!
+//! A query over wide decimals is run once as a trial, before anything is printed. If the trial's
+//! rows were held, they are printed from here, and the query does not run a second time.
 
 use anyhow::Result;
 
-use super::RowSink;
-use crate::value::Cell;
+use super::sink::RowSink;
 use crate::base::limits;
+use crate::value::Cell;
 
 enum Kept {
     Text(String),

@@ -1,6 +1,7 @@
 //! Finds the rows of a join's inner table that may equal a value, by a hash of its key column.
 //!
-//! SQLite compares each row that is found, so a hash may join unequal values but must never part equal ones.
+//! SQLite compares each row that is found, so a hash may join unequal values but must never part
+//! equal ones.
 
 use std::hash::BuildHasher;
 
@@ -8,10 +9,7 @@ use arrow::array::RecordBatch;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use crate::value::Cell;
-use crate::value::Kind;
-use crate::value::Style;
-use crate::value::View;
+use crate::value::{Cell, Kind, Style, View};
 
 /// The numbers of a batch and of a row in it.
 pub type Spot = (u32, u32);
@@ -20,7 +18,8 @@ pub struct Lookup {
     kind: Kind,
     /// The key's place in each batch.
     slot: usize,
-    /// For values of the column's own type, and for the rest. Each is built when it is first needed.
+    /// For values of the column's own type, and for the rest. Each is built when it is first
+    /// needed.
     exact: Option<Chains>,
     loose: Option<Chains>,
 }
@@ -35,7 +34,12 @@ const END: Spot = (u32::MAX, 0);
 
 impl Lookup {
     pub fn new(kind: Kind, slot: usize) -> Self {
-        Self { kind, slot, exact: None, loose: None }
+        Self {
+            kind,
+            slot,
+            exact: None,
+            loose: None,
+        }
     }
 
     /// Adds to `found` in the table's order.
@@ -53,7 +57,10 @@ impl Lookup {
             let mut first = HashMap::default();
             for (number, (_, batch)) in batches.iter().enumerate().rev() {
                 let view = View::new(self.kind, batch.column(self.slot));
-                for row in (0..batch.num_rows()).rev().filter(|row| view.get(*row) != Cell::Null) {
+                for row in (0..batch.num_rows())
+                    .rev()
+                    .filter(|row| view.get(*row) != Cell::Null)
+                {
                     let later = first.insert(hash(view.get(row)), (number as u32, row as u32));
                     next[number][row] = later.unwrap_or(END);
                 }
@@ -89,7 +96,9 @@ fn loose_hash(cell: Cell) -> u32 {
         Cell::Double(value) => value,
         _ => {
             let text = cell.text(Style::Plain);
-            let Ok(number) = text.trim().parse() else { return hash_of(text) };
+            let Ok(number) = text.trim().parse() else {
+                return hash_of(text);
+            };
             number
         }
     };

@@ -1,14 +1,12 @@
-//! Where the rows of a query go.
+//! The trait that receives the rows of a query, and a receiver that writes them as CSV or JSON
+//! Lines.
 
 use std::io::Write;
 
 use anyhow::Result;
 
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Kind;
-use crate::format::text::Lines;
-use crate::format::text::TextOptions;
+use crate::format::text::{Lines, TextOptions};
+use crate::value::{Cell, Column, Kind};
 
 pub trait RowSink {
     fn start(&mut self, _names: &[String]) -> Result<()> {
@@ -22,9 +20,15 @@ pub trait RowSink {
     }
 }
 
-impl RowSink for Vec<Vec<String>> {
+/// Keeps every row as text, with `None` for NULL.
+impl RowSink for Vec<Vec<Option<String>>> {
     fn row(&mut self, cells: &[Cell]) -> Result<()> {
-        self.push(cells.iter().map(Cell::to_string).collect());
+        self.push(
+            cells
+                .iter()
+                .map(|cell| (*cell != Cell::Null).then(|| cell.to_string()))
+                .collect(),
+        );
         Ok(())
     }
 }
@@ -39,18 +43,27 @@ pub struct LineSink<'a> {
 
 impl<'a> LineSink<'a> {
     pub fn new(is_json: bool, out: &'a mut dyn Write) -> Self {
-        Self { is_json, lines: Lines::json(&[]), out, buffer: Vec::new() }
+        Self {
+            is_json,
+            lines: Lines::json(&[]),
+            out,
+            buffer: Vec::new(),
+        }
     }
 }
 
 impl RowSink for LineSink<'_> {
     fn start(&mut self, names: &[String]) -> Result<()> {
-        self.lines = match self.is_json || names.is_empty() {
-            true => Lines::json(&names.iter().map(String::as_str).collect::<Vec<_>>()),
-            false => Lines::delimited(
-                names.iter().map(|name| Column::new(name, Kind::Text)).collect(),
+        self.lines = if self.is_json || names.is_empty() {
+            Lines::json(&names.iter().map(String::as_str).collect::<Vec<_>>())
+        } else {
+            Lines::delimited(
+                names
+                    .iter()
+                    .map(|name| Column::new(name, Kind::Text))
+                    .collect(),
                 &TextOptions::csv(b','),
-            ),
+            )
         };
         self.lines.write_header(&mut self.buffer)?;
         self.flush()
@@ -58,7 +71,11 @@ impl RowSink for LineSink<'_> {
 
     fn row(&mut self, cells: &[Cell]) -> Result<()> {
         self.lines.write_row(cells, &mut self.buffer)?;
-        if self.buffer.len() >= 1 << 16 { self.flush() } else { Ok(()) }
+        if self.buffer.len() >= 1 << 16 {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     fn flush(&mut self) -> Result<()> {

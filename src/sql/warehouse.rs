@@ -4,20 +4,15 @@
 
 use std::fmt::{self, Display};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::value::Kind;
-use crate::db::Engine;
-use crate::format::text::Dialect;
-use crate::format::Format;
-use crate::format::Layout;
-use crate::home::Change;
-use crate::home::Home;
-use crate::home::Metastore;
-use crate::home::Shelf;
-use crate::home::Side;
 use crate::base::words;
+use crate::db::{Dialect as _, MysqlDialect};
+use crate::format::text::Dialect;
+use crate::format::{Format, Layout};
+use crate::home::{Change, Home, Metastore, Shelf, Side};
+use crate::value::Kind;
 
 const DEFAULT_DATABASE: &str = "default";
 
@@ -30,18 +25,24 @@ pub struct TableName {
 impl TableName {
     /// `typed` is `table` or `database.table`.
     pub fn parse(database: Option<&str>, typed: &str) -> Result<Self> {
-        let (database, table) =
-            typed.split_once('.').unwrap_or((database.unwrap_or(DEFAULT_DATABASE), typed));
+        let (database, table) = typed
+            .split_once('.')
+            .unwrap_or((database.unwrap_or(DEFAULT_DATABASE), typed));
         for name in [database, table] {
             let is_valid = !name.is_empty()
                 && !name.contains(|c: char| c.is_ascii() && !c.is_alphanumeric() && c != '_');
-            ensure!(
+            require!(
                 is_valid,
-                "a Hive name has only letters, digits and _, unlike {}. Choose one with --hive-table",
+                Invalid,
+                "a Hive name has only letters, digits and _, unlike {}. Choose one with \
+                 --hive-table",
                 words::excerpt(name)
             );
         }
-        Ok(Self { database: database.to_lowercase(), table: table.to_lowercase() })
+        Ok(Self {
+            database: database.to_lowercase(),
+            table: table.to_lowercase(),
+        })
     }
 
     pub fn is_in_default(&self) -> bool {
@@ -49,7 +50,11 @@ impl TableName {
     }
 
     pub fn default_location(&self) -> String {
-        let folder = if self.is_in_default() { String::new() } else { format!("{}.db/", self.database) };
+        let folder = if self.is_in_default() {
+            String::new()
+        } else {
+            format!("{}.db/", self.database)
+        };
         format!("/user/hive/warehouse/{folder}{}", self.table)
     }
 }
@@ -73,7 +78,12 @@ pub struct Table {
 }
 
 pub fn hive_dialect() -> Dialect {
-    Dialect { field: 1, null_string: "\\N".into(), null_other: "\\N".into(), ..Dialect::default() }
+    Dialect {
+        field: 1,
+        null_string: "\\N".into(),
+        null_other: "\\N".into(),
+        ..Dialect::default()
+    }
 }
 
 pub fn hive_type(kind: Kind) -> String {
@@ -98,7 +108,9 @@ impl Table {
     }
 
     pub fn find(home: &Home, name: &TableName) -> Result<Option<Self>> {
-        Ok(Self::all(home)?.into_iter().find(|table| table.name.to_string() == name.to_string()))
+        Ok(Self::all(home)?
+            .into_iter()
+            .find(|table| table.name.to_string() == name.to_string()))
     }
 
     pub fn record(&self) -> Result<Change> {
@@ -107,34 +119,45 @@ impl Table {
 
     pub fn is_shaped_like(&self, other: &Self) -> bool {
         let shape = |table: &Self| {
-            (table.layout.clone(), table.format, table.partition_key.clone(), table.location.clone())
+            (
+                table.layout.clone(),
+                table.format,
+                table.partition_key.clone(),
+                table.location.clone(),
+            )
         };
         shape(self) == shape(other)
     }
 
     pub fn create_statement(&self) -> String {
         // Hive quotes as MySQL does.
-        let (hive, dialect) = (Engine::Mysql, &self.layout.dialect);
+        let hive = MysqlDialect;
+        let dialect = &self.layout.dialect;
         let columns = self
             .layout
             .columns
             .iter()
             .zip(&self.types)
             .map(|(column, kind)| format!("  {} {kind}", hive.quote(&column.name)));
-        let (external, name) = (
-            if self.is_external { "EXTERNAL " } else { "" },
-            hive.table(Some(&self.name.database), &self.name.table),
-        );
-        let mut lines =
-            vec![format!("CREATE {external}TABLE IF NOT EXISTS {name} (\n{})", words::join(columns, ",\n"))];
+        let external = if self.is_external { "EXTERNAL " } else { "" };
+        let name = hive.table(Some(&self.name.database), &self.name.table);
+        let mut lines = vec![format!(
+            "CREATE {external}TABLE IF NOT EXISTS {name} (\n{})",
+            words::join(columns, ",\n")
+        )];
         lines.extend(
-            self.partition_key.iter().map(|key| format!("PARTITIONED BY ({} STRING)", hive.quote(key))),
+            self.partition_key
+                .iter()
+                .map(|key| format!("PARTITIONED BY ({} STRING)", hive.quote(key))),
         );
         if self.format == Format::Text {
-            let escape =
-                dialect.escape.map(|escape| format!(" ESCAPED BY '\\{escape:03o}'")).unwrap_or_default();
+            let escape = dialect
+                .escape
+                .map(|escape| format!(" ESCAPED BY '\\{escape:03o}'"))
+                .unwrap_or_default();
             lines.push(format!(
-                "ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\{:03o}'{escape} LINES TERMINATED BY '\\{:03o}'",
+                "ROW FORMAT DELIMITED FIELDS TERMINATED BY '\\{:03o}'{escape} LINES TERMINATED \
+                 BY '\\{:03o}'",
                 dialect.field, dialect.line
             ));
             lines.extend(
@@ -142,7 +165,14 @@ impl Table {
                     .then(|| format!("NULL DEFINED AS {}", hive.string(&dialect.null_string))),
             );
         }
-        lines.push(format!("STORED AS {}", if self.format == Format::Text { "TEXTFILE" } else { "PARQUET" }));
+        lines.push(format!(
+            "STORED AS {}",
+            if self.format == Format::Text {
+                "TEXTFILE"
+            } else {
+                "PARQUET"
+            }
+        ));
         lines.push(format!("LOCATION {};", hive.string(&self.location)));
         lines.join("\n")
     }

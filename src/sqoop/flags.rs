@@ -1,64 +1,15 @@
-//! Sqoop's tools and flags: one table that parsing, diagnosis and help all read.
+//! The table of every flag that each tool takes. Reading a command, diagnosing a mistake and
+//! writing help all use it.
+//!
+//! No flag is listed here. The table is built from the structs in `options/`, where each field is
+//! one flag.
 
-use std::io::Write;
+use std::sync::LazyLock;
 
-use anyhow::{Result, bail};
-use serde::{Deserialize, Serialize};
+use clap::{Arg, ArgAction, Args, Command};
 
-use crate::base::words;
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Tool {
-    Import,
-    ImportAllTables,
-    Export,
-    Job,
-    Merge,
-    Eval,
-    ListTables,
-    ListDatabases,
-    CreateHiveTable,
-    Help,
-    Version,
-}
-
-use Tool::*;
-
-const TOOLS: [(Tool, &str, &str); 11] = [
-    (Import, "import", "Copy a table or a query into files"),
-    (ImportAllTables, "import-all-tables", "Copy every table of a database into files"),
-    (Export, "export", "Load files into a table"),
-    (Job, "job", "Save a command, which then remembers its last value"),
-    (Merge, "merge", "Lay newer rows over older ones, by key"),
-    (Eval, "eval", "Run one SQL statement"),
-    (ListTables, "list-tables", "Name the tables of a database"),
-    (ListDatabases, "list-databases", "Name the databases of a server"),
-    (CreateHiveTable, "create-hive-table", "Make an empty warehouse table like a database's"),
-    (Help, "help", "Show this list, or the flags of one tool"),
-    (Version, "version", "Show the version"),
-];
-
-impl Tool {
-    pub fn named(name: &str) -> Result<Self> {
-        match TOOLS.iter().find(|(_, known, _)| *known == name) {
-            Some((tool, ..)) => Ok(*tool),
-            None if ["codegen", "metastore", "import-mainframe"].contains(&name) => {
-                bail!(
-                    "sqoop {name} is not supported: ingestlab generates no Java and runs no server. Imports, merges and saved jobs need neither"
-                )
-            }
-            None => bail!(
-                "No such sqoop tool: {name}.{} See 'ingestlab sqoop help'",
-                words::did_you_mean(name, TOOLS.map(|(_, name, _)| name))
-            ),
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        TOOLS.iter().find(|(tool, ..)| *tool == self).map_or("", |(_, name, _)| name)
-    }
-}
+use super::options::{self, unused};
+use super::tool::Tool;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -69,160 +20,101 @@ pub enum Role {
     Foreign(&'static str),
 }
 
-pub struct Group {
-    title: &'static str,
-    tools: &'static [Tool],
-    role: Role,
-    /// Separated by commas. A word after a name stands for its value.
-    flags: &'static str,
-}
-
-const CONNECTING: &[Tool] =
-    &[Import, ImportAllTables, Export, Eval, ListTables, ListDatabases, CreateHiveTable];
-const IMPORTING: &[Tool] = &[Import, ImportAllTables];
-const WITH_FILES: &[Tool] = &[Import, ImportAllTables, Export, CreateHiveTable, Merge];
-const ALL: &[Tool] = &[
-    Import,
-    ImportAllTables,
-    Export,
-    Eval,
-    ListTables,
-    ListDatabases,
-    CreateHiveTable,
-    Merge,
-    Job,
-    Help,
-    Version,
-];
-
-const fn used(title: &'static str, tools: &'static [Tool], flags: &'static str) -> Group {
-    Group { title, tools, role: Role::Used, flags }
-}
-
-const fn foreign(system: &'static str, flags: &'static str) -> Group {
-    Group { title: "", tools: ALL, role: Role::Foreign(system), flags }
-}
-
-const GROUPS: &[Group] = &[
-    used("Connection", CONNECTING, "connect JDBC-URL, username NAME, password TEXT, P, password-file FILE"),
-    used(
-        "Rows",
-        &[Import],
-        "table NAME, query SQL, columns A+B, where SQL, split-by COLUMN, split-limit ROWS, boundary-query SQL, split-method sqoop|equal-width|quantile",
-    ),
-    used("Rows", &[ImportAllTables], "exclude-tables A+B"),
-    used("Target", &[Import], "target-dir DIR, append"),
-    used(
-        "Files",
-        IMPORTING,
-        "num-mappers N, autoreset-to-one-mapper, warehouse-dir DIR, delete-target-dir, as-textfile, as-avrodatafile, as-parquetfile, as-sequencefile, compress, compression-codec NAME, direct, inline-lob-limit BYTES, map-column-java COLUMN=TYPE, validate, faithful",
-    ),
-    used(
-        "Increments",
-        &[Import],
-        "incremental append|lastmodified, check-column COLUMN, last-value VALUE, merge-key COLUMN",
-    ),
-    used(
-        "Hive",
-        &[Import, ImportAllTables, CreateHiveTable],
-        "hive-import, hive-table NAME, hive-database NAME, hive-overwrite, create-hive-table, external-table-dir DIR, hive-partition-key NAME, hive-partition-value VALUE, map-column-hive COLUMN=TYPE, hive-drop-import-delims, hive-delims-replacement TEXT",
-    ),
-    used("Table", &[CreateHiveTable], "table NAME"),
-    used(
-        "Export",
-        &[Export],
-        "table NAME, export-dir DIR, columns A+B, num-mappers N, update-key A+B, update-mode updateonly|allowinsert, staging-table NAME, clear-staging-table, batch, direct, validate, faithful",
-    ),
-    used("Merge", &[Merge], "new-data DIR, onto DIR, target-dir DIR, merge-key COLUMN"),
-    used("Statement", &[Eval], "query SQL"),
-    used("Jobs", &[Job], "create NAME, exec NAME, show NAME, delete NAME, list"),
-    used(
-        "Text",
-        WITH_FILES,
-        "fields-terminated-by CHAR, lines-terminated-by CHAR, enclosed-by CHAR, optionally-enclosed-by CHAR, escaped-by CHAR, mysql-delimiters, null-string TEXT, null-non-string TEXT",
-    ),
-    used(
-        "Text that is read",
-        WITH_FILES,
-        "input-fields-terminated-by CHAR, input-lines-terminated-by CHAR, input-enclosed-by CHAR, input-optionally-enclosed-by CHAR, input-escaped-by CHAR, input-null-string TEXT, input-null-non-string TEXT",
-    ),
-    used("General", ALL, "options-file FILE, verbose, help"),
-    Group {
-        title: "Accepted, with no effect",
-        tools: ALL,
-        role: Role::Inert,
-        flags: "driver X, connection-manager X, hadoop-home X, hadoop-mapred-home X, hive-home X, bindir X, outdir X, class-name X, package-name X, jar-file X, mapreduce-job-name X, fetch-size X, direct-split-size X, relaxed-isolation, skip-dist-cache, temporary-rootdir X, throw-on-error, metadata-transaction-isolation-level X, oracle-escaping-disabled X, escape-mapping-column-names X, validator X, validation-threshold X, validation-failurehandler X, meta-connect X, map-column-java X, conf X, fs X, jt X, files X, libjars X, archives X",
-    },
-    foreign("HBase", "hbase-table X, column-family X, hbase-row-key X, hbase-create-table, hbase-bulkload"),
-    foreign(
-        "HCatalog",
-        "hcatalog-table X, hcatalog-database X, hcatalog-home X, hcatalog-partition-keys X, hcatalog-partition-values X, hcatalog-storage-stanza X, create-hcatalog-table, drop-and-create-hcatalog-table",
-    ),
-    foreign(
-        "Accumulo",
-        "accumulo-table X, accumulo-column-family X, accumulo-row-key X, accumulo-visibility X, accumulo-create-table, accumulo-instance X, accumulo-zookeepers X, accumulo-user X, accumulo-password X, accumulo-batch-size X, accumulo-max-latency X",
-    ),
-    foreign("stored procedures", "call X"),
-    foreign("Hadoop's credential store", "password-alias X"),
-    foreign("JDBC property files", "connection-param-file X"),
-];
-
-#[derive(Clone, Copy)]
 pub struct Flag {
-    pub name: &'static str,
+    /// The long name, or the letter of a flag that has no long name.
+    pub name: String,
+    letter: Option<char>,
     pub takes_value: bool,
     pub role: Role,
-    pub tools: &'static [Tool],
+    pub tool: Tool,
 }
 
-pub fn all() -> impl Iterator<Item = Flag> {
-    GROUPS.iter().flat_map(|group| {
-        group.flags.split(", ").map(|spec| Flag {
-            name: spec.split(' ').next().unwrap_or(spec),
-            takes_value: spec.contains(' '),
-            role: group.role,
-            tools: group.tools,
-        })
-    })
-}
-
-/// The flags of this name, long or short, in any tool.
-pub fn named(name: &str) -> impl Iterator<Item = Flag> {
-    let name = match name {
-        "m" => "num-mappers",
-        "e" => "query",
-        "z" => "compress",
-        "h" => "help",
-        long => long,
+/// A tool with the flags that it uses. Its `-D` properties and its `-- --schema` are the hidden
+/// ones, because they are not typed as flags.
+pub fn command(tool: Tool) -> Command {
+    let add_own_flags = match tool {
+        Tool::Import => options::Import::augment_args,
+        Tool::ImportAllTables => options::ImportAllTables::augment_args,
+        Tool::Export => options::Export::augment_args,
+        Tool::Job => options::Job::augment_args,
+        Tool::Merge => options::Merge::augment_args,
+        Tool::Eval => options::Eval::augment_args,
+        Tool::ListTables | Tool::ListDatabases => options::Login::augment_args,
+        Tool::CreateHiveTable => options::CreateHiveTable::augment_args,
+        Tool::Help | Tool::Version => std::convert::identity,
     };
-    all().filter(move |flag| flag.name == name)
+    let options_file = Arg::new("options-file")
+        .long("options-file")
+        .value_name("FILE")
+        .help("Reads more arguments from a local file, which has one on each line");
+    let help = Arg::new("help")
+        .long("help")
+        .short('h')
+        .action(ArgAction::SetTrue)
+        .help("Shows this help");
+    add_own_flags(Command::new(tool.name()))
+        .no_binary_name(true)
+        .disable_help_flag(true)
+        .next_help_heading("General")
+        .args([options_file, help])
 }
 
-pub fn write_help(tool: Option<Tool>, out: &mut dyn Write) -> Result<()> {
-    let Some(tool) = tool.filter(|tool| *tool != Help) else {
-        writeln!(out, "usage: ingestlab sqoop TOOL [FLAGS]\n")?;
-        TOOLS.iter().try_for_each(|(_, name, about)| writeln!(out, "  {name:<19}{about}"))?;
-        return Ok(writeln!(
-            out,
-            "\nTry: ingestlab sqoop import --connect jdbc:sqlite::sample: --table orders\nFor one tool: ingestlab sqoop help import"
-        )?);
+fn flags_of(tool: Tool) -> Vec<Flag> {
+    let used = |arg: &Arg| Flag {
+        name: arg
+            .get_long()
+            .map_or_else(|| arg.get_short().into_iter().collect(), String::from),
+        letter: arg.get_short(),
+        takes_value: arg.get_action().takes_values(),
+        role: Role::Used,
+        tool,
     };
-    writeln!(out, "usage: ingestlab sqoop {} [-D KEY=VALUE] [FLAGS] [-- --schema NAME]", tool.name())?;
-    for group in GROUPS.iter().filter(|group| group.tools.contains(&tool) && !group.title.is_empty()) {
-        writeln!(out, "\n{}:", group.title)?;
-        let spell = |spec: &str| {
-            format!(
-                "{}{}",
-                if spec == "P" { "-" } else { "--" },
-                spec.replace(" X", "").replace('+', ",").replace(' ', "\u{a0}")
-            )
-        };
-        let list = words::join(group.flags.split(", ").map(spell), "  ");
-        let style = textwrap::Options::new(80)
-            .initial_indent("  ")
-            .subsequent_indent("  ")
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        writeln!(out, "{}", textwrap::fill(&list, style).replace('\u{a0}', " "))?;
+    let not_used = |name: &str, value_name: &str, role| Flag {
+        name: name.to_string(),
+        letter: None,
+        takes_value: !value_name.is_empty(),
+        role,
+        tool,
+    };
+    let mut flags: Vec<_> = command(tool)
+        .get_arguments()
+        .filter(|arg| !arg.is_hide_set())
+        .map(used)
+        .collect();
+    for (name, value_name, _) in unused::INERT {
+        if flags.iter().all(|flag| flag.name != *name) {
+            flags.push(not_used(name, value_name, Role::Inert));
+        }
     }
-    Ok(writeln!(out, "\n-m is --num-mappers, -e is --query and -z is --compress.")?)
+    for (name, value_name, system) in unused::FOREIGN {
+        flags.push(not_used(name, value_name, Role::Foreign(system)));
+    }
+    flags
+}
+
+pub fn all() -> impl Iterator<Item = &'static Flag> {
+    static FLAGS: LazyLock<Vec<Flag>> = LazyLock::new(|| Tool::all().flat_map(flags_of).collect());
+    FLAGS.iter()
+}
+
+/// The flags of this name or letter, in any tool.
+pub fn named(name: &str) -> impl Iterator<Item = &'static Flag> {
+    let letter = name.parse::<char>().ok();
+    all().filter(move |flag| flag.name == name || letter.is_some() && flag.letter == letter)
+}
+
+pub fn exists(name: &str) -> bool {
+    named(name).next().is_some()
+}
+
+/// Whether a tool reads this `-D` property.
+pub fn reads_property(command: &Command, key: &str) -> bool {
+    key.contains('.')
+        && command
+            .get_arguments()
+            .any(|arg| arg.get_long() == Some(key))
+}
+
+pub fn is_known_property(key: &str) -> bool {
+    Tool::all().any(|tool| reads_property(&command(tool), key))
 }

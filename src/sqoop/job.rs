@@ -1,22 +1,31 @@
 //! Saved jobs: a command kept in the metastore, with the last value that it reached.
 //!
-//! A run holds the job's lock from reading that value until the new one is published with the files, so two
-//! runs never import a row twice. Sqoop does neither.
+//! A run holds the job's lock from reading that value until the new one is published with the
+//! files, so two runs never import a row twice. Sqoop does neither.
+//!
+//! A job is stored as its flags were typed, so this is the one place that handles flags by name.
 
-use crate::home::Metastore;
 use std::io::Write;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 
 use super::args::Args;
-use super::flags::Tool;
-use super::{Outcome, import};
-use crate::db::Address;
-use crate::db::split_password;
-use crate::home::Change;
-use crate::home::Workbench;
-use crate::home::Shelf;
-use crate::home::Side;
+use super::flags;
+use super::options::{self, JobAction};
+use super::tool::Tool;
+use crate::base::disk::Lock;
+use crate::db::{self, split_password};
+use crate::home::{Change, Metastore, Shelf, Side, Workbench};
+
+const PASSWORD_FLAGS: [&str; 3] = ["password", "password-file", "P"];
+const ROW_CHOOSING_FLAGS: [&str; 6] = [
+    "where",
+    "query",
+    "table",
+    "connect",
+    "check-column",
+    "boundary-query",
+];
 
 /// The names that `sqoop job --show` gives the commonest flags.
 const PROPERTY_NAMES: [(&str, &str); 10] = [
@@ -32,113 +41,165 @@ const PROPERTY_NAMES: [(&str, &str); 10] = [
     ("last-value", "incremental.last.value"),
 ];
 
-pub struct Job {
+pub struct SavedJob {
     name: String,
     args: Args,
 }
 
-impl Job {
+impl SavedJob {
     pub fn advanced_to(&self, last_value: &str) -> Result<Change> {
         let mut args = self.args.clone();
-        args.flags.insert("last-value".into(), last_value.to_string());
+        args.flags
+            .insert("last-value".into(), last_value.to_string());
         Change::set(Shelf::Jobs, &self.name, &args)
     }
 }
 
-pub fn run(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<Outcome> {
-    let actions: Vec<_> = ["create", "exec", "show", "delete", "list"]
-        .into_iter()
-        .filter_map(|action| Some((action, args.get(action)?)))
-        .collect();
-    let [(action, name)] = actions[..] else {
-        bail!(
-            "sqoop job takes one of --create NAME -- TOOL ..., --exec NAME, --show NAME, --delete NAME and --list"
-        )
-    };
-    let _lock = (!["list", "show"].contains(&action))
-        .then(|| workbench.home.lock(&format!("job {name}")))
-        .transpose()?;
-    let mut metastore = Metastore::open(&workbench.home)?;
-    match (action, metastore.get::<Args>(Shelf::Jobs, name)?) {
-        ("list", _) => {
+/// A job that is about to run. It stays locked for as long as this value lives.
+pub struct Run {
+    pub args: Args,
+    /// `None` if this run reads other rows than the job's, and so says nothing about how far the
+    /// job has got.
+    pub job_to_advance: Option<SavedJob>,
+    _lock: Lock,
+}
+
+/// Carries out `sqoop job`. For `--exec` it gives the command, which the caller runs.
+pub fn run(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<Option<Run>> {
+    let options: options::Job = args.options()?;
+    let lock = |name: &str| workbench.home.lock(&format!("job {name}"));
+    match options.action()? {
+        JobAction::List => {
             writeln!(out, "Available jobs:")?;
-            metastore
-                .list::<Args>(Shelf::Jobs, "")?
-                .iter()
-                .try_for_each(|(name, _)| writeln!(out, "  {name}"))?;
-        }
-        ("create", Some(_)) => {
-            bail!("Cannot create job {name}: it already exists. Remove it first with sqoop job --delete")
-        }
-        ("create", None) => metastore.apply(&[Change::set(Shelf::Jobs, name, &to_save(workbench, args)?)?])?,
-        ("delete", Some(_)) => metastore.apply(&[Change::remove(Shelf::Jobs, name)])?,
-        ("delete", None) => workbench.log.note(format_args!("there was no job {name}")),
-        (_, None) => bail!("Cannot restore job: there is no job {name}. See sqoop job --list"),
-        ("show", Some(saved)) => show(name, &saved, out)?,
-        (_, Some(saved)) => {
-            // Flags after -- hold for this run only.
-            let (extra, mut run) = (Args::parse_flags(saved.tool, &args.rest, &workbench.log)?, saved.clone());
-            if ["password", "password-file", "P"].iter().any(|flag| extra.has(flag)) {
-                run.flags.retain(|flag, _| flag != "P" && flag != "password-file");
+            for (name, _) in Metastore::open(&workbench.home)?.list::<Args>(Shelf::Jobs, "")? {
+                writeln!(out, "  {name}")?;
             }
-            // A run over other rows says nothing about how far the job itself has got.
-            let is_detour = ["where", "query", "table", "connect", "check-column", "boundary-query"]
-                .iter()
-                .any(|flag| extra.has(flag));
-            if is_detour && saved.has("incremental") {
-                workbench
-                    .log
-                    .note("these flags choose other rows than the job's, so its last value stays as it is");
-            }
-            run.flags.extend(extra.flags);
-            run.properties.extend(args.properties.clone().into_iter().chain(extra.properties));
-            return super::run_tool(
-                workbench,
-                &run,
-                Some(&Job { name: name.to_string(), args: saved }).filter(|_| !is_detour),
-                out,
+        }
+        JobAction::Show(name) => show(name, &restore(workbench, name)?, out)?,
+        JobAction::Create(name) => {
+            let _lock = lock(name)?;
+            require!(
+                find(workbench, name)?.is_none(),
+                Protected,
+                "Cannot create job {name}: it already exists. Remove it first with sqoop job \
+                 --delete"
             );
+            let change = Change::set(Shelf::Jobs, name, &to_save(workbench, args)?)?;
+            Metastore::open(&workbench.home)?.apply(&[change])?;
         }
+        JobAction::Delete(name) => {
+            let _lock = lock(name)?;
+            match find(workbench, name)? {
+                Some(_) => {
+                    Metastore::open(&workbench.home)?.apply(&[Change::remove(Shelf::Jobs, name)])?
+                }
+                None => workbench.log.note(format_args!("there was no job {name}")),
+            }
+        }
+        JobAction::Exec(name) => return prepare(workbench, name, args, lock(name)?).map(Some),
     }
-    Ok(Outcome::Other)
+    Ok(None)
+}
+
+fn find(workbench: &Workbench, name: &str) -> Result<Option<Args>> {
+    Metastore::open(&workbench.home)?.get(Shelf::Jobs, name)
+}
+
+fn restore(workbench: &Workbench, name: &str) -> Result<Args> {
+    find(workbench, name)?.ok_or_else(|| {
+        refusal!(
+            Missing,
+            "Cannot restore job: there is no job {name}. See sqoop job --list"
+        )
+    })
+}
+
+/// The saved command, with the flags after `--` laid over it for this run only.
+fn prepare(workbench: &Workbench, name: &str, typed: &Args, lock: Lock) -> Result<Run> {
+    let saved = restore(workbench, name)?;
+    let extra = Args::parse_flags(saved.tool, &typed.rest, &workbench.log)?;
+    let adds_any = |flags: &[&str]| flags.iter().any(|flag| extra.flags.contains_key(*flag));
+    let mut args = saved.clone();
+    if adds_any(&PASSWORD_FLAGS) {
+        args.flags
+            .retain(|flag, _| !PASSWORD_FLAGS.contains(&flag.as_str()));
+    }
+    let reads_other_rows = adds_any(&ROW_CHOOSING_FLAGS);
+    if reads_other_rows && saved.flags.contains_key("incremental") {
+        workbench
+            .log
+            .note("these flags choose other rows than the job's, so its last value stays as it is");
+    }
+    args.flags.extend(extra.flags);
+    args.properties.extend(typed.properties.clone());
+    args.properties.extend(extra.properties);
+    let job = SavedJob {
+        name: name.to_string(),
+        args: saved,
+    };
+    Ok(Run {
+        args,
+        job_to_advance: (!reads_other_rows).then_some(job),
+        _lock: lock,
+    })
 }
 
 /// The command after `--`, without its password and independent of the current folder.
 fn to_save(workbench: &Workbench, args: &Args) -> Result<Args> {
-    ensure!(
+    require!(
         !args.rest.is_empty(),
-        "the command to save follows a bare --, as in: sqoop job --create NAME -- import --connect ..."
+        Usage,
+        "the command to save follows a bare --, as in: sqoop job --create NAME -- import \
+         --connect ..."
     );
     let mut saved = Args::parse(&args.rest, &workbench.log)?;
-    ensure!(saved.tool != Tool::Job, "a job cannot save another job");
+    require!(
+        saved.tool != Tool::Job,
+        Usage,
+        "a job cannot save another job"
+    );
     if saved.tool == Tool::Import {
-        import::check(&saved)?;
+        saved.options::<options::Import>()?.check()?;
     }
-    saved.rest = saved.schema().into_iter().flat_map(|name| ["--schema", name]).map(String::from).collect();
+    saved.rest = saved
+        .schema()
+        .map_or_else(Vec::new, |name| vec!["--schema".into(), name.into()]);
     saved.properties.extend(args.properties.clone());
-    saved.properties.retain(|key, _| super::args::PROPERTIES.contains(&key.as_str()));
+    saved
+        .properties
+        .retain(|key, _| flags::is_known_property(key));
     let mut has_password = saved.flags.remove("password").is_some();
     if let Some(url) = saved.flags.get_mut("connect") {
-        Address::parse(workbench, url, None, None)?;
+        db::address(workbench, url, None, None)?;
         let (bare, password) = split_password(url);
         has_password |= password.is_some();
-        *url = match bare.strip_prefix("jdbc:sqlite:").filter(|file| *file != ":sample:") {
-            Some(file) => format!(
-                "jdbc:sqlite:{}",
-                workbench.home.existing(file, Side::Local).context("--connect")?.url()
-            ),
-            None => bare,
+        *url = match bare.strip_prefix("jdbc:sqlite:") {
+            None | Some(":sample:") => bare,
+            Some(file) => {
+                let place = workbench
+                    .home
+                    .existing(file, Side::Local)
+                    .context("--connect")?;
+                format!("jdbc:sqlite:{}", place.url())
+            }
         };
     }
-    if has_password && !saved.has("password-file") {
-        workbench.log.note("passwords are never saved, so each run will ask for it. To run unattended, create the job with --password-file");
+    if has_password && !saved.flags.contains_key("password-file") {
+        workbench.log.note(
+            "passwords are never saved, so each run will ask for it. To run unattended, create \
+             the job with --password-file",
+        );
         saved.flags.insert("P".into(), String::new());
     }
     Ok(saved)
 }
 
 fn show(name: &str, saved: &Args, out: &mut dyn Write) -> Result<()> {
-    writeln!(out, "Job: {name}\nTool: {}\nOptions:\n----------------------------", saved.tool.name())?;
+    writeln!(
+        out,
+        "Job: {name}\nTool: {}\nOptions:\n----------------------------",
+        saved.tool.name()
+    )?;
     for (flag, value) in saved.flags.iter().chain(&saved.properties) {
         let key = PROPERTY_NAMES
             .iter()

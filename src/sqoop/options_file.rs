@@ -1,46 +1,60 @@
-//! `--options-file`: one argument a line, `#` for comments, a final `\` to continue, outer quotes stripped.
+//! `--options-file`: a file with one argument on each line.
+//!
+//! A line that starts with `#` is a comment, a final `\` continues the line, and outer quotes are
+//! stripped.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use crate::home::Home;
-use crate::home::Side;
+use crate::home::{Home, Side};
 
+/// The command, with each options file replaced by the arguments in it.
 pub fn expand(home: &Home, words: &[String]) -> Result<Vec<String>> {
-    let (mut expanded, mut words) = (Vec::new(), words.iter());
+    let mut expanded = Vec::new();
+    let mut words = words.iter();
     while let Some(word) = words.next() {
         let file = match word.strip_prefix("--options-file") {
-            Some("") => words.next().context("--options-file needs a file")?,
+            Some("") => words
+                .next()
+                .ok_or_else(|| refusal!(Usage, "--options-file needs a file"))?,
             Some(joined) if joined.starts_with('=') => &joined[1..],
             _ => {
                 expanded.push(word.clone());
                 continue;
             }
         };
+        let text = home.read_text(file, Side::Local)?;
         expanded.extend(
-            parse(&home.read_text(file, Side::Local)?)
-                .with_context(|| format!("Malformed option in options file {file}"))?,
+            parse(&text).with_context(|| format!("Malformed option in options file {file}"))?,
         );
     }
     Ok(expanded)
 }
 
 fn parse(text: &str) -> Result<Vec<String>> {
-    let (mut words, mut pending) = (Vec::new(), String::new());
-    for (index, line) in
-        text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
-    {
+    let mut words = Vec::new();
+    let mut pending = String::new();
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
         if let Some(start) = line.strip_suffix('\\') {
             pending += start;
             continue;
         }
         let word = std::mem::take(&mut pending) + line;
-        match word.chars().next().filter(|first| ['"', '\''].contains(first)) {
-            Some(quote) if word.len() > 1 && word.ends_with(quote) => {
-                words.push(word[1..word.len() - 1].to_string())
-            }
-            Some(_) => bail!("line {} opens a quote and does not close it", index + 1),
-            None => words.push(word),
-        }
+        let Some(quote @ ('"' | '\'')) = word.chars().next() else {
+            words.push(word);
+            continue;
+        };
+        let Some(inner) = word[1..].strip_suffix(quote) else {
+            refuse!(Invalid, "line {number} opens a quote and does not close it")
+        };
+        words.push(inner.to_string());
     }
-    if pending.is_empty() { Ok(words) } else { bail!("its last line ends in a backslash") }
+    require!(
+        pending.is_empty(),
+        Invalid,
+        "its last line ends in a backslash"
+    );
+    Ok(words)
 }

@@ -2,18 +2,23 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use arrow::array::{
-    ArrayRef, BinaryArray, BooleanArray, BooleanBufferBuilder, Decimal128Array, Float32Array, Float64Array,
-    Int32Array, Int64Array, StringArray,
+    ArrayRef, BinaryArray, BooleanArray, BooleanBufferBuilder, Decimal128Array, Float32Array,
+    Float64Array, Int32Array, Int64Array, StringArray,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{Date32Type, Time64MicrosecondType, TimestampMicrosecondType};
 
-use super::plain::{Plain, short_decimal};
-use super::{Cell, Kind, MICROS_A_DAY, Style, View, parse};
-use crate::base::limits;
-use crate::base::words;
+use super::cell::Cell;
+use super::kind::{Kind, MICROS_A_DAY};
+use super::parse;
+use super::plain::Plain;
+use super::print::Style;
+use super::scale::rescale;
+use super::short_decimal::short_decimal;
+use super::view::View;
+use crate::base::{limits, words};
 
 pub struct Builder {
     kind: Kind,
@@ -49,14 +54,16 @@ impl Builder {
         builder.finish()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn push(&mut self, cell: Cell) -> Result<()> {
         match (self.kind, cell) {
             (Kind::Long, Cell::Int(value))
             | (Kind::Time, Cell::Time(value))
             | (Kind::Timestamp, Cell::Timestamp(value)) => self.longs.push(value),
             (Kind::Double, Cell::Double(value)) => self.doubles.push(value),
-            (Kind::Int, Cell::Int(value)) if i32::try_from(value).is_ok() => self.ints.push(value as i32),
+            (Kind::Int, Cell::Int(value)) if i32::try_from(value).is_ok() => {
+                self.ints.push(value as i32)
+            }
             (Kind::Date, Cell::Date(days)) => self.ints.push(days),
             (Kind::Text | Kind::Json | Kind::Bytes, Cell::Text(text)) => {
                 return self.push_bytes(text.as_bytes());
@@ -75,16 +82,19 @@ impl Builder {
     }
 
     /// Parses a value from its spelling in a text file.
-    #[inline(always)]
+    #[inline]
     pub fn push_text(&mut self, text: &str) -> Result<()> {
         match self.kind {
             Kind::Text | Kind::Json => self.push_bytes(text.as_bytes()),
-            _ => self.push_plain(text).map_or_else(|| self.push_parsed(text), Ok),
+            _ => self
+                .push_plain(text)
+                .map_or_else(|| self.push_parsed(text), Ok),
         }
     }
 
-    /// The short way for an everyday number. `None`, with nothing pushed, for any other text or column.
-    #[inline(always)]
+    /// The short way for an everyday number. `None`, with nothing pushed, for any other text or
+    /// column.
+    #[inline]
     pub fn push_plain(&mut self, text: &str) -> Option<()> {
         match self.kind {
             Kind::Int => self.ints.push(Plain::of(text)?.whole()?.try_into().ok()?),
@@ -98,14 +108,17 @@ impl Builder {
 
     fn push_parsed(&mut self, text: &str) -> Result<()> {
         // Overflow to infinity is a loss, but "Infinity" itself is a value.
-        let in_range = |value: &f64| value.is_finite() || !text.contains(|c: char| c.is_ascii_digit());
+        let in_range =
+            |value: &f64| value.is_finite() || !text.contains(|c: char| c.is_ascii_digit());
         let pushed = match self.kind {
             Kind::Text | Kind::Json => return self.push_bytes(text.as_bytes()),
             Kind::Number => {
-                match parse::exact(text).is_some() || ["NaN", "Infinity", "-Infinity"].contains(&text) {
-                    true => return self.push_bytes(text.as_bytes()),
-                    false => None,
+                let is_number = parse::exact(text).is_some()
+                    || ["NaN", "Infinity", "-Infinity"].contains(&text);
+                if is_number {
+                    return self.push_bytes(text.as_bytes());
                 }
+                None
             }
             Kind::Bytes => match parse::bytes(text) {
                 Some(bytes) => return self.push_bytes(&bytes),
@@ -122,10 +135,17 @@ impl Builder {
                 .ok()
                 .or_else(|| parse::decimal(text, 0)?.try_into().ok())
                 .map(|value| self.longs.push(value)),
-            Kind::Float => {
-                text.parse::<f32>().ok().map(f64::from).filter(in_range).map(|value| self.doubles.push(value))
-            }
-            Kind::Double => text.parse().ok().filter(in_range).map(|value| self.doubles.push(value)),
+            Kind::Float => text
+                .parse::<f32>()
+                .ok()
+                .map(f64::from)
+                .filter(in_range)
+                .map(|value| self.doubles.push(value)),
+            Kind::Double => text
+                .parse()
+                .ok()
+                .filter(in_range)
+                .map(|value| self.doubles.push(value)),
             Kind::Decimal(_, scale) => {
                 parse::decimal(text, scale).and_then(|digits| self.push_digits(digits))
             }
@@ -137,10 +157,11 @@ impl Builder {
     }
 
     /// Appends text or bytes as they are. Text is checked to be UTF-8 once, in [`Builder::finish`].
-    #[inline(always)]
+    #[inline]
     pub fn push_bytes(&mut self, bytes: &[u8]) -> Result<()> {
         if bytes.len() > limits::BLOCK_BYTES {
-            return Err(anyhow!(
+            return Err(refusal!(
+                OverLimit,
                 "a value of {} bytes is over the limit of {}",
                 bytes.len(),
                 limits::BLOCK_BYTES
@@ -161,10 +182,15 @@ impl Builder {
     }
 
     fn len(&self) -> usize {
-        self.ints.len() + self.longs.len() + self.doubles.len() + self.decimals.len() + self.ends.len() - 1
+        self.ints.len()
+            + self.longs.len()
+            + self.doubles.len()
+            + self.decimals.len()
+            + self.ends.len()
+            - 1
     }
 
-    #[inline(always)]
+    #[inline]
     fn push_null(&mut self) {
         self.null_rows.push(self.len());
         match self.kind {
@@ -172,7 +198,9 @@ impl Builder {
             Kind::Long | Kind::Time | Kind::Timestamp => self.longs.push(0),
             Kind::Float | Kind::Double => self.doubles.push(0.0),
             Kind::Decimal(..) => self.decimals.push(0),
-            Kind::Number | Kind::Text | Kind::Json | Kind::Bytes => self.ends.push(self.bytes.len() as i32),
+            Kind::Number | Kind::Text | Kind::Json | Kind::Bytes => {
+                self.ends.push(self.bytes.len() as i32)
+            }
         }
     }
 
@@ -180,14 +208,18 @@ impl Builder {
         (!self.null_rows.is_empty()).then(|| {
             let mut has_value = BooleanBufferBuilder::new(self.len());
             has_value.append_n(self.len(), true);
-            self.null_rows.drain(..).for_each(|row| has_value.set_bit(row, false));
+            for row in self.null_rows.drain(..) {
+                has_value.set_bit(row, false);
+            }
             has_value.finish().into()
         })
     }
 
-    #[inline(always)]
+    #[inline]
     fn push_digits(&mut self, digits: i128) -> Option<()> {
-        let Kind::Decimal(precision, _) = self.kind else { return None };
+        let Kind::Decimal(precision, _) = self.kind else {
+            return None;
+        };
         has_precision(digits, precision).then(|| self.decimals.push(digits))
     }
 
@@ -206,19 +238,21 @@ impl Builder {
                 Some(())
             }
             (Kind::Decimal(_, to), Cell::Decimal(digits, from)) => {
-                parse::rescale(digits, from, to).and_then(|digits| self.push_digits(digits))
+                rescale(digits, from, to).and_then(|digits| self.push_digits(digits))
             }
             (Kind::Decimal(_, scale), Cell::Int(value)) => {
-                parse::rescale(value.into(), 0, scale).and_then(|digits| self.push_digits(digits))
+                rescale(value.into(), 0, scale).and_then(|digits| self.push_digits(digits))
             }
             (Kind::Decimal(_, scale), Cell::Double(value)) => match short_decimal(value, scale) {
                 Some(digits) => self.push_digits(digits.into()),
                 None => return self.push_text(&cell.to_string()),
             },
-            (Kind::Timestamp, Cell::Date(days)) => {
-                i64::from(days).checked_mul(MICROS_A_DAY).map(|micros| self.longs.push(micros))
+            (Kind::Timestamp, Cell::Date(days)) => i64::from(days)
+                .checked_mul(MICROS_A_DAY)
+                .map(|micros| self.longs.push(micros)),
+            (kind, Cell::Bool(value)) if kind.is_numeric() => {
+                return self.push(Cell::Int(value.into()));
             }
-            (kind, Cell::Bool(value)) if kind.is_numeric() => return self.push(Cell::Int(value.into())),
             (Kind::Text, Cell::Bytes(bytes)) => match std::str::from_utf8(bytes) {
                 Ok(text) => return self.push_text(text),
                 Err(_) => None,
@@ -233,7 +267,10 @@ impl Builder {
                 } else {
                     Cell::Double(text.parse()?)
                 };
-                let is_same_binary = matches!((cell, narrowed), (Cell::Double(wide), Cell::Float(narrow)) if wide == f64::from(narrow));
+                let is_same_binary = match (cell, narrowed) {
+                    (Cell::Double(wide), Cell::Float(narrow)) => wide == f64::from(narrow),
+                    _ => false,
+                };
                 if is_same_binary || narrowed.exact() == cell.exact() {
                     return self.push(narrowed);
                 }
@@ -246,7 +283,12 @@ impl Builder {
 
     #[cold]
     fn misfit(&self, text: &str) -> anyhow::Error {
-        anyhow!("{} does not fit the type {}", words::excerpt(text), self.kind.sql_name())
+        refusal!(
+            Misfit,
+            "{} does not fit the type {}",
+            words::excerpt(text),
+            self.kind.sql_name()
+        )
     }
 
     pub fn finish(&mut self) -> Result<ArrayRef> {
@@ -256,13 +298,15 @@ impl Builder {
         }
         let nulls = self.take_nulls();
         Ok(match self.kind {
-            Kind::Bool => {
-                Arc::new(BooleanArray::new(self.ints.drain(..).map(|value| value != 0).collect(), nulls))
-            }
+            Kind::Bool => Arc::new(BooleanArray::new(
+                self.ints.drain(..).map(|value| value != 0).collect(),
+                nulls,
+            )),
             Kind::Int => Arc::new(Int32Array::new(take(&mut self.ints).into(), nulls)),
-            Kind::Date => {
-                Arc::new(Int32Array::new(take(&mut self.ints).into(), nulls).reinterpret_cast::<Date32Type>())
-            }
+            Kind::Date => Arc::new(
+                Int32Array::new(take(&mut self.ints).into(), nulls)
+                    .reinterpret_cast::<Date32Type>(),
+            ),
             Kind::Long => Arc::new(Int64Array::new(take(&mut self.longs).into(), nulls)),
             Kind::Time => Arc::new(
                 Int64Array::new(take(&mut self.longs).into(), nulls)
@@ -272,9 +316,10 @@ impl Builder {
                 Int64Array::new(take(&mut self.longs).into(), nulls)
                     .reinterpret_cast::<TimestampMicrosecondType>(),
             ),
-            Kind::Float => {
-                Arc::new(Float32Array::new(self.doubles.drain(..).map(|value| value as f32).collect(), nulls))
-            }
+            Kind::Float => Arc::new(Float32Array::new(
+                self.doubles.drain(..).map(|value| value as f32).collect(),
+                nulls,
+            )),
             Kind::Double => Arc::new(Float64Array::new(take(&mut self.doubles).into(), nulls)),
             Kind::Decimal(..) => Arc::new(
                 Decimal128Array::new(take(&mut self.decimals).into(), nulls)
@@ -293,14 +338,18 @@ impl Builder {
                         .flatten()
                         .find(|bytes| std::str::from_utf8(bytes).is_err())
                         .unwrap_or_default();
-                    anyhow!("{} is not UTF-8 text", words::excerpt(&String::from_utf8_lossy(bad)))
+                    refusal!(
+                        Misfit,
+                        "{} is not UTF-8 text",
+                        words::excerpt(&String::from_utf8_lossy(bad))
+                    )
                 })?)
             }
         })
     }
 }
 
-#[inline(always)]
+#[inline]
 fn has_precision(digits: i128, precision: u8) -> bool {
     digits.unsigned_abs()
         <= arrow::datatypes::MAX_DECIMAL128_FOR_EACH_PRECISION[usize::from(precision)] as u128

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use super::plain::short_decimal;
-use super::{MICROS_A_DAY, print};
+use super::kind::MICROS_A_DAY;
+use super::print::{self, Style};
+use super::short_decimal::short_decimal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell<'a> {
@@ -26,17 +27,9 @@ pub enum Cell<'a> {
     Timestamp(i64),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
-    /// As Sqoop's generated classes print: `1.0E7`, `00 ff`, `13:05:09.0`.
-    Java,
-    /// As spreadsheets and databases read: `10000000.0`, `00ff`, `13:05:09`.
-    Plain,
-}
-
 impl Cell<'_> {
     /// Appends the value as text. NULL appends nothing: its marker is the caller's business.
-    #[inline(always)]
+    #[inline]
     pub fn write(self, style: Style, out: &mut Vec<u8>) {
         match self {
             Self::Null => {}
@@ -68,7 +61,7 @@ impl Cell<'_> {
         String::from_utf8(bytes).expect("every value is spelt in UTF-8")
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn write_json(self, out: &mut Vec<u8>) {
         let is_bare = match self {
             Self::Null => return out.extend_from_slice(b"null"),
@@ -81,23 +74,30 @@ impl Cell<'_> {
             Self::Bool(_) | Self::Int(_) | Self::Decimal(..) | Self::Json(_) => true,
             Self::Bytes(_) | Self::Date(_) | Self::Time(_) | Self::Timestamp(_) => false,
         };
-        let quote = (!is_bare).then_some(b'"');
-        out.extend(quote);
+        if is_bare {
+            return self.write(Style::Plain, out);
+        }
+        out.push(b'"');
         self.write(Style::Plain, out);
-        out.extend(quote);
+        out.push(b'"');
     }
 
-    /// Whether a double stands for a decimal of at most 15 digits, as opposed to using all of its own.
+    /// Whether a double stands for a decimal of at most 15 digits, as opposed to using all of its
+    /// own.
     pub fn is_short(self) -> bool {
         matches!(self, Self::Double(value) if short_decimal(value, 4).is_some())
-            || self.exact().is_some_and(|number| number.normalized().digits() <= 15)
+            || self
+                .exact()
+                .is_some_and(|number| number.normalized().digits() <= 15)
     }
 
     /// The exact value of a finite number, taking a double to mean the digits that it prints as.
     pub fn exact(self) -> Option<bigdecimal::BigDecimal> {
         match self {
             Self::Int(value) => Some(value.into()),
-            Self::Decimal(digits, scale) => Some(bigdecimal::BigDecimal::new(digits.into(), scale.into())),
+            Self::Decimal(digits, scale) => {
+                Some(bigdecimal::BigDecimal::new(digits.into(), scale.into()))
+            }
             Self::Float(_) | Self::Double(_) | Self::Number(_) | Self::Text(_) => {
                 super::parse::exact(&self.text(Style::Plain))
             }
@@ -108,7 +108,11 @@ impl Cell<'_> {
 
 impl Display for Cell<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if *self == Self::Null { f.write_str("NULL") } else { f.write_str(&self.text(Style::Plain)) }
+        if *self == Self::Null {
+            f.write_str("NULL")
+        } else {
+            f.write_str(&self.text(Style::Plain))
+        }
     }
 }
 
@@ -120,13 +124,18 @@ mod tests {
     fn numbers_are_spelt_as_the_standard_library_spells_them() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20_000 {
-            let (digits, scale) = (random.i128(..) >> random.u32(..128), random.i8(0..=38));
+            let digits = random.i128(..) >> random.u32(..128);
+            let scale = random.i8(0..=38);
             assert_eq!(
                 Cell::Decimal(digits, scale).to_string(),
                 bigdecimal::BigDecimal::new(digits.into(), scale.into()).to_plain_string()
             );
-            assert_eq!(Cell::Int(digits as i64).to_string(), (digits as i64).to_string());
-            let double = f64::from(random.i32(..) >> random.u32(..32)) / 10f64.powi(random.i32(0..5));
+            assert_eq!(
+                Cell::Int(digits as i64).to_string(),
+                (digits as i64).to_string()
+            );
+            let double =
+                f64::from(random.i32(..) >> random.u32(..32)) / 10f64.powi(random.i32(0..5));
             assert_eq!(Cell::Double(double).to_string(), format!("{double:?}"));
         }
     }

@@ -1,7 +1,7 @@
 //! Brings any Arrow column that a file can hold down to one of our [`Kind`]s, losing nothing.
 //!
-//! Small and unsigned integers widen, nested values become JSON, and what has no exact counterpart (a
-//! nanosecond timestamp, an interval) becomes its text.
+//! Small and unsigned integers widen, nested values become JSON, and what has no exact counterpart
+//! (a nanosecond timestamp, an interval) becomes its text.
 
 use std::sync::Arc;
 
@@ -11,14 +11,27 @@ use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use arrow::util::display::FormatOptions;
 
-use super::{Builder, Cell, Kind, View};
+use super::builder::Builder;
+use super::cell::Cell;
+use super::kind::Kind;
+use super::view::View;
 
 pub fn flat_field(field: &Field) -> Field {
-    if Kind::of(field).is_some() { field.clone() } else { flat_kind(field.data_type()).field(field.name()) }
+    if Kind::of(field).is_some() {
+        field.clone()
+    } else {
+        flat_kind(field.data_type()).field(field.name())
+    }
 }
 
 pub fn flat_schema(schema: &Schema) -> SchemaRef {
-    Arc::new(Schema::new(schema.fields().iter().map(|field| flat_field(field)).collect::<Vec<_>>()))
+    Arc::new(Schema::new(
+        schema
+            .fields()
+            .iter()
+            .map(|field| flat_field(field))
+            .collect::<Vec<_>>(),
+    ))
 }
 
 pub fn flatten(batch: &RecordBatch) -> Result<RecordBatch> {
@@ -68,21 +81,35 @@ fn flat_array(array: &ArrayRef) -> Result<(Kind, ArrayRef)> {
     let kind = flat_kind(array.data_type());
     let format_options = FormatOptions::new().with_timestamp_format(Some("%Y-%m-%d %H:%M:%S%.f"));
     let cast = |array: &dyn Array, to: &DataType| {
-        cast_with_options(array, to, &CastOptions { safe: false, format_options: format_options.clone() })
+        cast_with_options(
+            array,
+            to,
+            &CastOptions {
+                safe: false,
+                format_options: format_options.clone(),
+            },
+        )
     };
     let flat = match array.data_type() {
         DataType::Timestamp(TimeUnit::Microsecond, _) => array.clone(),
         // Dropping the zone keeps the instant, in UTC.
-        DataType::Timestamp(unit, Some(_)) => {
-            cast(&cast(array, &DataType::Timestamp(*unit, None))?, &kind.data_type())?
-        }
+        DataType::Timestamp(unit, Some(_)) => cast(
+            &cast(array, &DataType::Timestamp(*unit, None))?,
+            &kind.data_type(),
+        )?,
         DataType::Null => Arc::new(StringArray::new_null(array.len())),
         _ if kind == Kind::Json => {
-            let (write, mut builder, mut text) = (json_writer(array)?, Builder::new(kind), Vec::new());
+            let write = json_writer(array)?;
+            let mut builder = Builder::new(kind);
+            let mut text = Vec::new();
             for row in 0..array.len() {
                 text.clear();
                 write(row, &mut text);
-                if text == b"null" { builder.push(Cell::Null) } else { builder.push_bytes(&text) }?;
+                if text == b"null" {
+                    builder.push(Cell::Null)
+                } else {
+                    builder.push_bytes(&text)
+                }?;
             }
             builder.finish()?
         }
@@ -97,8 +124,12 @@ type JsonWriter = Box<dyn Fn(usize, &mut Vec<u8>)>;
 fn json_writer(array: &ArrayRef) -> Result<JsonWriter> {
     let inner: JsonWriter = match array.data_type() {
         DataType::Struct(fields) => {
-            let members: Vec<_> =
-                array.as_struct().columns().iter().map(json_writer).collect::<Result<_>>()?;
+            let members: Vec<_> = array
+                .as_struct()
+                .columns()
+                .iter()
+                .map(json_writer)
+                .collect::<Result<_>>()?;
             let fields = fields.clone();
             Box::new(move |row, out| {
                 write_between(b"{}", 0..members.len(), out, |index, out| {
@@ -110,40 +141,58 @@ fn json_writer(array: &ArrayRef) -> Result<JsonWriter> {
         }
         DataType::Map(..) => {
             let map = array.as_map();
-            let ((key_kind, keys), value, offsets) =
-                (flat_array(map.keys())?, json_writer(map.values())?, map.offsets().clone());
+            let (key_kind, keys) = flat_array(map.keys())?;
+            let value = json_writer(map.values())?;
+            let offsets = map.offsets().clone();
             Box::new(move |row, out| {
-                write_between(b"{}", offsets[row] as usize..offsets[row + 1] as usize, out, |index, out| {
-                    Cell::Text(&View::new(key_kind, &keys).get(index).to_string()).write_json(out);
-                    out.push(b':');
-                    value(index, out);
-                })
+                write_between(
+                    b"{}",
+                    offsets[row] as usize..offsets[row + 1] as usize,
+                    out,
+                    |index, out| {
+                        Cell::Text(&View::new(key_kind, &keys).get(index).to_string())
+                            .write_json(out);
+                        out.push(b':');
+                        value(index, out);
+                    },
+                )
             })
         }
         DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
             let list = arrow::compute::cast(array, &DataType::List(item.clone()))?;
-            let (item, offsets) =
-                (json_writer(list.as_list::<i32>().values())?, list.as_list::<i32>().offsets().clone());
+            let item = json_writer(list.as_list::<i32>().values())?;
+            let offsets = list.as_list::<i32>().offsets().clone();
             Box::new(move |row, out| {
-                write_between(b"[]", offsets[row] as usize..offsets[row + 1] as usize, out, &item)
+                write_between(
+                    b"[]",
+                    offsets[row] as usize..offsets[row + 1] as usize,
+                    out,
+                    &item,
+                )
             })
         }
         DataType::Union(fields, _) => {
             let union = array.as_union().clone();
-            let branches = fields.iter().map(|(id, _)| Ok((id, json_writer(union.child(id))?)));
+            let branches = fields
+                .iter()
+                .map(|(id, _)| Ok((id, json_writer(union.child(id))?)));
             let branches = branches.collect::<Result<std::collections::HashMap<_, _>>>()?;
             Box::new(move |row, out| branches[&union.type_id(row)](union.value_offset(row), out))
         }
-        nested if nested.is_nested() => anyhow::bail!("the type {nested} is not supported"),
+        nested if nested.is_nested() => refuse!(Unsupported, "the type {nested} is not supported"),
         _ => {
             let (kind, flat) = flat_array(array)?;
             Box::new(move |row, out| View::new(kind, &flat).get(row).write_json(out))
         }
     };
     let array = array.clone();
-    Ok(Box::new(
-        move |row, out| if array.is_null(row) { Cell::Null.write_json(out) } else { inner(row, out) },
-    ))
+    Ok(Box::new(move |row, out| {
+        if array.is_null(row) {
+            Cell::Null.write_json(out)
+        } else {
+            inner(row, out)
+        }
+    }))
 }
 
 fn write_between(

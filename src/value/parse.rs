@@ -1,10 +1,12 @@
-//! Reads values from their ISO or Java spelling. `None` means that the text is not exactly such a value.
+//! Reads values from their ISO or Java spelling. `None` means that the text is not exactly such a
+//! value.
 
 use bigdecimal::BigDecimal;
 use chrono::NaiveDate;
 
-use super::MICROS_A_DAY;
-use super::plain::{POWERS_OF_TEN, Plain};
+use super::kind::MICROS_A_DAY;
+use super::plain::Plain;
+use super::scale::rescale;
 
 pub fn boolean(text: &str) -> Option<bool> {
     let among = |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
@@ -33,32 +35,16 @@ fn long_decimal(text: &str, scale: i8) -> Option<i128> {
     rescale(digits.try_into().ok()?, places.try_into().ok()?, scale)
 }
 
-#[inline(always)]
-pub fn rescale(digits: i128, from: i8, to: i8) -> Option<i128> {
-    if from == to {
-        return Some(digits);
-    }
-    let places = from.abs_diff(to);
-    // Arithmetic on 128 bits is several times slower, and seldom needed.
-    if let (Ok(short), Some(factor)) = (i64::try_from(digits), POWERS_OF_TEN[..19].get(usize::from(places))) {
-        let factor = *factor as i64;
-        return if to > from {
-            Some(i128::from(short) * i128::from(factor))
-        } else {
-            (short % factor == 0).then(|| (short / factor).into())
-        };
-    }
-    let factor = 10i128.checked_pow(places.into())?;
-    if to > from { digits.checked_mul(factor) } else { (digits % factor == 0).then(|| digits / factor) }
-}
-
 /// Takes up to `most` digits from the front of `rest`.
-#[inline(always)]
+#[inline]
 fn number(rest: &mut &[u8], most: usize) -> Option<i64> {
     let mut value = None;
     for _ in 0..most {
-        let [digit @ b'0'..=b'9', after @ ..] = *rest else { break };
-        (value, *rest) = (Some(value.unwrap_or(0) * 10 + i64::from(digit - b'0')), after);
+        let [digit @ b'0'..=b'9', after @ ..] = *rest else {
+            break;
+        };
+        value = Some(value.unwrap_or(0) * 10 + i64::from(digit - b'0'));
+        *rest = after;
     }
     value
 }
@@ -69,7 +55,7 @@ fn skip(rest: &mut &[u8], byte: u8) -> Option<()> {
     Some(())
 }
 
-#[inline(always)]
+#[inline]
 fn take_date(rest: &mut &[u8]) -> Option<i32> {
     let before = rest.len();
     let year = number(rest, 4).filter(|_| before - rest.len() == 4)?;
@@ -78,11 +64,17 @@ fn take_date(rest: &mut &[u8]) -> Option<i32> {
     Some(NaiveDate::from_ymd_opt(year as i32, month as u32, day as u32)?.to_epoch_days())
 }
 
-#[inline(always)]
+#[inline]
 fn take_time(rest: &mut &[u8]) -> Option<i64> {
     let hour = number(rest, 2).filter(|hour| *hour < 24)?;
-    let minute = skip(rest, b':').and_then(|()| number(rest, 2)).filter(|minute| *minute < 60)?;
-    let second = if skip(rest, b':').is_some() { number(rest, 2).filter(|second| *second < 60)? } else { 0 };
+    let minute = skip(rest, b':')
+        .and_then(|()| number(rest, 2))
+        .filter(|minute| *minute < 60)?;
+    let second = if skip(rest, b':').is_some() {
+        number(rest, 2).filter(|second| *second < 60)?
+    } else {
+        0
+    };
     let mut micros = 0;
     if skip(rest, b'.').is_some() {
         let before = rest.len();
@@ -93,7 +85,9 @@ fn take_time(rest: &mut &[u8]) -> Option<i64> {
 }
 
 pub fn date(text: &str) -> Option<i32> {
-    timestamp(text).filter(|micros| micros % MICROS_A_DAY == 0).map(|micros| (micros / MICROS_A_DAY) as i32)
+    timestamp(text)
+        .filter(|micros| micros % MICROS_A_DAY == 0)
+        .map(|micros| (micros / MICROS_A_DAY) as i32)
 }
 
 pub fn time(text: &str) -> Option<i64> {
@@ -107,7 +101,10 @@ pub fn timestamp(text: &str) -> Option<i64> {
     let mut micros = i64::from(take_date(rest)?) * MICROS_A_DAY;
     if skip(rest, b' ').or_else(|| skip(rest, b'T')).is_some() {
         micros += take_time(rest)?;
-        if let Some(sign) = skip(rest, b'+').map(|()| 1).or_else(|| skip(rest, b'-').map(|()| -1)) {
+        if let Some(sign) = skip(rest, b'+')
+            .map(|()| 1)
+            .or_else(|| skip(rest, b'-').map(|()| -1))
+        {
             let hours = number(rest, 2)?;
             skip(rest, b':');
             micros -= sign * (hours * 60 + number(rest, 2).unwrap_or(0)) * 60_000_000;

@@ -4,8 +4,11 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 use bigdecimal::BigDecimal;
 
-use super::plain::short_decimal;
-use super::{Cell, Kind, View, flatten};
+use super::cell::Cell;
+use super::flatten::flatten;
+use super::kind::Kind;
+use super::short_decimal::short_decimal;
+use super::view::View;
 
 /// Everyday numbers are added as millionths; only the rest pay for big arithmetic.
 const SCALE: i8 = 6;
@@ -24,12 +27,15 @@ impl ExactSum {
             Cell::Int(value) => Some(i128::from(value) * 1_000_000),
             Cell::Double(value) => short_decimal(value, SCALE).map(i128::from),
             Cell::Decimal(digits, scale @ ..=SCALE) if i64::try_from(digits).is_ok() => {
-                super::parse::rescale(digits, scale, SCALE)
+                super::scale::rescale(digits, scale, SCALE)
             }
             _ => None,
         };
         let Some(millionths) = small else {
-            return cell.exact().map(|number| self.rest += number * BigDecimal::from(sign)).is_some();
+            return cell
+                .exact()
+                .map(|number| self.rest += number * BigDecimal::from(sign))
+                .is_some();
         };
         self.millionths += millionths * i128::from(sign);
         true
@@ -52,12 +58,18 @@ impl Totals {
         let flat = flatten(batch)?;
         self.rows += flat.num_rows() as u64;
         self.sums.resize(flat.num_columns(), None);
-        for ((field, view), sum) in
-            flat.schema_ref().fields().iter().zip(View::all(&flat)?).zip(&mut self.sums)
+        for ((field, view), sum) in flat
+            .schema_ref()
+            .fields()
+            .iter()
+            .zip(View::all(&flat)?)
+            .zip(&mut self.sums)
         {
             if Kind::of(field).is_some_and(Kind::is_numeric) {
                 let sum = sum.get_or_insert_default();
-                (0..flat.num_rows()).for_each(|row| _ = sum.add(view.get(row), 1));
+                for row in 0..flat.num_rows() {
+                    sum.add(view.get(row), 1);
+                }
             }
         }
         Ok(())
@@ -65,7 +77,9 @@ impl Totals {
 
     pub fn of(batches: impl IntoIterator<Item = Result<RecordBatch>>) -> Result<Self> {
         let mut totals = Self::default();
-        batches.into_iter().try_for_each(|batch| totals.add(&batch?))?;
+        batches
+            .into_iter()
+            .try_for_each(|batch| totals.add(&batch?))?;
         Ok(totals)
     }
 

@@ -5,7 +5,8 @@ use arrow::array::{Array, AsArray, BinaryArray, BooleanArray, RecordBatch, Strin
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::*;
 
-use super::{Cell, Kind};
+use super::cell::Cell;
+use super::kind::Kind;
 
 /// One column of a flat batch, downcast once so that reading a cell is cheap.
 pub struct View<'a> {
@@ -47,31 +48,42 @@ impl<'a> View<'a> {
             Kind::Bytes => Values::Bytes(array.as_binary()),
             Kind::Date => Values::Date(array.as_primitive::<Date32Type>().values()),
             Kind::Time => Values::Time(array.as_primitive::<Time64MicrosecondType>().values()),
-            Kind::Timestamp => Values::Timestamp(array.as_primitive::<TimestampMicrosecondType>().values()),
+            Kind::Timestamp => {
+                Values::Timestamp(array.as_primitive::<TimestampMicrosecondType>().values())
+            }
         };
-        Self { nulls: array.nulls(), values }
+        Self {
+            nulls: array.nulls(),
+            values,
+        }
     }
 
     pub fn column(batch: &'a RecordBatch, index: usize) -> Result<Self> {
         let field = batch.schema_ref().field(index);
         let kind = Kind::of(field).with_context(|| {
-            format!("column {} has the type {}, which is not supported here", field.name(), field.data_type())
+            format!(
+                "column {} has the type {}, which is not supported here",
+                field.name(),
+                field.data_type()
+            )
         })?;
         Ok(Self::new(kind, batch.column(index)))
     }
 
     pub fn all(batch: &'a RecordBatch) -> Result<Vec<Self>> {
-        (0..batch.num_columns()).map(|index| Self::column(batch, index)).collect()
+        (0..batch.num_columns())
+            .map(|index| Self::column(batch, index))
+            .collect()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, row: usize) -> Cell<'a> {
         self.visit(row, |cell| cell)
     }
 
-    /// For loops over every value. An inlined visitor is compiled once for each type, and the cell stays in
-    /// registers, where copying it through memory would take longer than spelling it.
-    #[inline(always)]
+    /// For loops over every value. An inlined visitor is compiled once for each type, and the cell
+    /// stays in registers, where copying it through memory would take longer than spelling it.
+    #[inline]
     pub fn visit<R>(&self, row: usize, visitor: impl FnOnce(Cell<'a>) -> R) -> R {
         if self.nulls.is_some_and(|nulls| nulls.is_null(row)) {
             return visitor(Cell::Null);

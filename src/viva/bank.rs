@@ -1,20 +1,16 @@
 //! Loads the questions in `labs/`, and an instructor's own, and fills in their figures.
 
-use crate::base::course::Course;
 use std::collections::HashSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::question::Question;
-use crate::home::Workbench;
-use crate::home::Side;
-use crate::lab;
-use crate::lab::LABS;
-use crate::lab::Lab;
+use crate::base::course::Course;
+use crate::home::{Side, Workbench};
+use crate::lab::{self, LABS, Lab};
 use crate::report::template::Placeholders;
-use crate::report::Report;
-use crate::report::Table;
+use crate::report::{Report, Table};
 
 /// Enough for a page of a lab record.
 const RECORD_QUESTIONS: usize = 4;
@@ -28,13 +24,20 @@ struct File {
 fn parse(text: &str, lab: u8) -> Result<Vec<Question>> {
     let check = |mut question: Question| {
         question.lab = if question.lab == 0 { lab } else { question.lab };
-        question.check().with_context(|| format!("question {}", question.id)).map(|()| question)
+        question
+            .check()
+            .with_context(|| format!("question {}", question.id))
+            .map(|()| question)
     };
-    toml::from_str::<File>(text)?.question.into_iter().map(check).collect()
+    toml::from_str::<File>(text)?
+        .question
+        .into_iter()
+        .map(check)
+        .collect()
 }
 
 fn of_lab(course: &Course, lab: &Lab) -> Result<Vec<Question>> {
-    let path = lab.file("questions.toml");
+    let path = lab.lesson().file("questions.toml");
     parse(&course.text(&path)?, lab.number).with_context(|| format!("labs/{path}"))
 }
 
@@ -42,14 +45,25 @@ pub struct Bank(pub(super) Vec<Question>);
 
 impl Bank {
     pub fn load(workbench: &Workbench, own_files: &[String]) -> Result<Self> {
-        let mut questions = LABS.iter().map(|lab| of_lab(&workbench.course, lab)).collect::<Result<Vec<_>>>()?.concat();
+        let mut questions = LABS
+            .iter()
+            .map(|lab| of_lab(&workbench.course, lab))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         for file in own_files {
-            questions
-                .extend(parse(&workbench.home.read_text(file, Side::Local)?, 0).with_context(|| file.clone())?);
+            questions.extend(
+                parse(&workbench.home.read_text(file, Side::Local)?, 0)
+                    .with_context(|| file.clone())?,
+            );
         }
         let mut ids = HashSet::new();
         questions.iter().try_for_each(|question| {
-            ensure!(ids.insert(&question.id), "two questions have the id {}", question.id);
+            require!(
+                ids.insert(&question.id),
+                Invalid,
+                "two questions have the id {}",
+                question.id
+            );
             Ok(())
         })?;
         Ok(Self(questions))
@@ -65,17 +79,24 @@ pub(super) fn fill<'a>(
     let needed: HashSet<u8> = questions
         .iter_mut()
         .filter_map(|question| {
-            let has_figures = question.texts().any(|text| Placeholders::ids(text).next().is_some());
+            let has_figures = question
+                .texts()
+                .any(|text| Placeholders::ids(text).next().is_some());
             has_figures.then_some(question.lab)
         })
         .collect();
     let reports = lab::run_all(
         workbench,
-        &LABS.iter().filter(|lab| needed.contains(&lab.number)).collect::<Vec<_>>(),
+        &LABS
+            .iter()
+            .filter(|lab| needed.contains(&lab.number))
+            .collect::<Vec<_>>(),
         false,
     )?;
-    let by_lab: Vec<_> =
-        reports.chunks(1).map(|report| (report[0].lab, Placeholders::new(report, Table::markdown))).collect();
+    let by_lab: Vec<_> = reports
+        .chunks(1)
+        .map(|report| (report[0].lab, Placeholders::new(report, Table::markdown)))
+        .collect();
     let none = Placeholders::default();
     questions.into_iter().try_for_each(|question| {
         let placeholders = by_lab
@@ -90,15 +111,23 @@ pub(super) fn fill<'a>(
 
 /// A few of a lab's short questions with their answers, as Markdown.
 pub fn for_record(course: &Course, report: &Report) -> Result<String> {
-    let (placeholders, is_default) = (
-        Placeholders::new(std::slice::from_ref(report), Table::markdown),
-        report.figures.iter().all(|figure| figure.verdict.is_some()),
-    );
-    // With other options, a question about the default run's figures would be answered with this run's.
+    let placeholders = Placeholders::new(std::slice::from_ref(report), Table::markdown);
+    let is_default = report.figures.iter().all(|figure| figure.verdict.is_some());
+    // With other options, a question about the default run's figures would be answered with this
+    // run's.
     let no_figures = Placeholders::default();
-    let filled = of_lab(course, Lab::find(report.name)?)?.into_iter().filter_map(|mut question| {
-        question.fill(if is_default { &placeholders } else { &no_figures }).ok().map(|()| question)
-    });
+    let filled = of_lab(course, Lab::find(report.name)?)?
+        .into_iter()
+        .filter_map(|mut question| {
+            question
+                .fill(if is_default {
+                    &placeholders
+                } else {
+                    &no_figures
+                })
+                .ok()
+                .map(|()| question)
+        });
     let line = |question: Question| {
         Some(
             format!(
@@ -131,7 +160,11 @@ pub fn crib(workbench: &Workbench) -> Result<String> {
         claim: Vec<Claim>,
     }
     let crib: Crib = workbench.course.toml("crib.toml")?;
-    let agreed: String = crib.agreed.iter().map(|fact| format!("- {fact}\n")).collect();
+    let agreed: String = crib
+        .agreed
+        .iter()
+        .map(|fact| format!("- {fact}\n"))
+        .collect();
     let claim = |claim: &Claim| {
         format!(
             "- **Unit:** {} **We:** {} **Say:** {} (`ingestlab {}`)\n",
@@ -142,7 +175,10 @@ pub fn crib(workbench: &Workbench) -> Result<String> {
         "# Where the unit is right\n\n{agreed}\n# Where we differ\n\n{}",
         crib.claim.iter().map(claim).collect::<String>()
     );
-    Placeholders::new(&lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), false)?, Table::markdown)
-        .fill(&page)
-        .context("labs/crib.toml")
+    Placeholders::new(
+        &lab::run_all(workbench, &LABS.iter().collect::<Vec<_>>(), false)?,
+        Table::markdown,
+    )
+    .fill(&page)
+    .context("labs/crib.toml")
 }

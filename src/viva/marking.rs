@@ -4,27 +4,42 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::format::text::DecimalMark;
-use crate::format::text::spreadsheet;
+use crate::format::text::{DecimalMark, spreadsheet};
 
 const WORDS: [&str; 13] = [
-    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "eleven", "twelve",
 ];
 
 /// The numbers in an answer. A comma groups digits where it can, and otherwise separates a series.
 pub fn numbers(typed: &str) -> Vec<f64> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:^-)?(?:[0-9][0-9,]*(?:\.[0-9]+)?|\.[0-9]+)|[a-z]+\.?").expect("a fixed pattern")
+        Regex::new(r"(?:^-)?(?:[0-9][0-9,]*(?:\.[0-9]+)?|\.[0-9]+)|[a-z]+\.?")
+            .expect("a fixed pattern")
     });
-    let (typed, mut found) = (typed.trim().to_lowercase(), Vec::new());
-    for token in TOKEN.find_iter(&typed).map(|token| token.as_str().trim_end_matches([',', '.'])) {
-        let scale =
-            [("k", 1e3), ("thousand", 1e3), ("lakh", 1e5), ("lakhs", 1e5), ("million", 1e6), ("crore", 1e7)]
-                .into_iter()
-                .find(|(word, _)| *word == token);
+    let typed = typed.trim().to_lowercase();
+    let mut found = Vec::new();
+    for token in TOKEN
+        .find_iter(&typed)
+        .map(|token| token.as_str().trim_end_matches([',', '.']))
+    {
+        let scale = [
+            ("k", 1e3),
+            ("thousand", 1e3),
+            ("lakh", 1e5),
+            ("lakhs", 1e5),
+            ("million", 1e6),
+            ("crore", 1e7),
+        ]
+        .into_iter()
+        .find(|(word, _)| *word == token);
         match (spreadsheet::number(token, DecimalMark::Point), scale) {
             (Some(number), _) => found.extend(number.parse::<f64>()),
-            (_, Some((_, scale))) => found.last_mut().into_iter().for_each(|last| *last *= scale),
+            (_, Some((_, scale))) => {
+                if let Some(last) = found.last_mut() {
+                    *last *= scale;
+                }
+            }
             _ => found.extend(
                 token
                     .split(',')
@@ -36,22 +51,34 @@ pub fn numbers(typed: &str) -> Vec<f64> {
     let in_words = || {
         typed
             .split(|c: char| !c.is_alphabetic())
-            .filter_map(|word| WORDS.iter().position(|known| *known == word.replace("none", "zero")))
+            .filter_map(|word| {
+                WORDS
+                    .iter()
+                    .position(|known| *known == word.replace("none", "zero"))
+            })
             .map(|number| number as f64)
     };
-    if found.is_empty() { in_words().collect() } else { found }
+    if found.is_empty() {
+        in_words().collect()
+    } else {
+        found
+    }
 }
 
 /// A whole number must be exact. A fraction must be right to one decimal place.
 pub fn is_same_number(typed: &str, expected: &str) -> bool {
-    let (mut given, wanted) = (numbers(typed), numbers(expected));
+    let mut given = numbers(typed);
+    let wanted = numbers(expected);
     if given.len() != wanted.len() {
         // `250,250,250,251` reads as one number, but a series was asked for.
         given = numbers(&typed.replace(',', " "));
     }
     let slack = if expected.contains('.') { 0.0501 } else { 1e-6 };
     given.len() == wanted.len()
-        && given.iter().zip(&wanted).all(|(given, wanted)| (given - wanted).abs() <= slack)
+        && given
+            .iter()
+            .zip(&wanted)
+            .all(|(given, wanted)| (given - wanted).abs() <= slack)
 }
 
 /// The choice that was meant: by its own words, by its letter, or by words that only it has.
@@ -63,18 +90,23 @@ pub fn choice(typed: &str, choices: &[&str]) -> Option<usize> {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    let (typed, choices): (_, Vec<_>) = (bare(typed), choices.iter().map(|choice| bare(choice)).collect());
+    let typed = bare(typed);
+    let choices: Vec<_> = choices.iter().map(|choice| bare(choice)).collect();
     let by_letter = ('a'..)
         .take(choices.len())
         .position(|letter| [letter.to_string(), format!("option {letter}")].contains(&typed));
     let holding: Vec<_> = (0..choices.len())
-        .filter(|index| typed.len() > 1 && format!(" {} ", choices[*index]).contains(&format!(" {typed} ")))
+        .filter(|index| {
+            typed.len() > 1 && format!(" {} ", choices[*index]).contains(&format!(" {typed} "))
+        })
         .collect();
     choices
         .iter()
         .position(|choice| *choice == typed)
         .or(by_letter)
-        .or(Some(&holding).filter(|holding| holding.len() == 1).map(|holding| holding[0]))
+        .or(Some(&holding)
+            .filter(|holding| holding.len() == 1)
+            .map(|holding| holding[0]))
 }
 
 #[cfg(test)]
@@ -83,7 +115,14 @@ mod tests {
 
     #[test]
     fn a_number_is_right_however_it_is_spelt() {
-        for typed in ["1,28,800", "₹128800", "Rs. 128,800", "128800.00", "128.8k", "1.288 lakh"] {
+        for typed in [
+            "1,28,800",
+            "₹128800",
+            "Rs. 128,800",
+            "128800.00",
+            "128.8k",
+            "1.288 lakh",
+        ] {
             assert!(is_same_number(typed, "128,800"), "{typed}");
         }
         for (typed, expected) in [

@@ -1,7 +1,9 @@
-//! The viva trainer: a bank of questions, generators of fresh ones, marking, and what a student keeps missing.
+//! The viva trainer: a bank of questions, generators of fresh ones, marking, and what a student
+//! keeps missing.
 //!
-//! Answers take their figures from the labs, run just now, so a question cannot drift from its proof. Numbers and
-//! choices are marked here. Prose is marked by the student, against marking points.
+//! Answers take their figures from the labs, run just now, so a question cannot drift from its
+//! proof. Numbers and choices are marked here. Prose is marked by the student, against marking
+//! points.
 
 mod bank;
 mod generate;
@@ -10,6 +12,7 @@ mod paper;
 mod predict;
 mod progress;
 mod question;
+mod roster;
 mod session;
 mod sheets;
 

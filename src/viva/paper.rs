@@ -1,12 +1,12 @@
 //! Chooses questions: for a drill, for a revision sheet, and in the exam's shape.
 
-use crate::base::course::Course;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::bank::{Bank, fill};
 use super::generate::GENERATORS;
 use super::progress::Progress;
 use super::question::{Question, shuffle};
+use crate::base::course::Course;
 use crate::home::Workbench;
 
 /// The marks of each part of the unit's exam, and its questions.
@@ -20,7 +20,12 @@ pub struct Filter {
     pub only_generated: bool,
 }
 
-fn candidates(course: &Course, bank: &Bank, filter: &Filter, random: &mut fastrand::Rng) -> Result<Vec<Question>> {
+fn candidates(
+    course: &Course,
+    bank: &Bank,
+    filter: &Filter,
+    random: &mut fastrand::Rng,
+) -> Result<Vec<Question>> {
     let is_wanted = |lab: u8, marks: u8| {
         (filter.labs.is_empty() || filter.labs.contains(&lab))
             && filter.marks.is_none_or(|wanted| wanted == marks)
@@ -38,7 +43,8 @@ fn candidates(course: &Course, bank: &Bank, filter: &Filter, random: &mut fastra
     written.chain(generated).collect()
 }
 
-/// With `progress`, what the student has missed comes first. With no `count`, all that match, by lab.
+/// With `progress`, what the student has missed comes first. With no `count`, all that match, by
+/// lab.
 pub fn pick(
     workbench: &Workbench,
     bank: &Bank,
@@ -49,8 +55,9 @@ pub fn pick(
 ) -> Result<Vec<Question>> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut questions = candidates(&workbench.course, bank, filter, &mut random)?;
-    ensure!(
+    require!(
         !questions.is_empty(),
+        Invalid,
         "no question matches. Leave out --marks or --generated, or choose another --lab"
     );
     if let Some(count) = count {
@@ -67,11 +74,20 @@ pub fn pick(
     Ok(questions)
 }
 
-/// A paper in the exam's shape, with its figures still to fill. Each part spreads over as many labs as it can.
+/// A paper in the exam's shape, with its figures still to fill. Each part spreads over as many labs
+/// as it can.
 pub(super) fn exam(course: &Course, bank: &Bank, labs: &[u8], seed: u64) -> Result<Vec<Question>> {
-    let (mut random, mut paper) = (fastrand::Rng::with_seed(seed), Vec::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut paper = Vec::new();
     for (marks, count) in EXAM {
-        let mut questions = candidates(course, bank, &Filter { labs: labs.to_vec(), marks: Some(marks), only_generated: false },
+        let mut questions = candidates(
+            course,
+            bank,
+            &Filter {
+                labs: labs.to_vec(),
+                marks: Some(marks),
+                only_generated: false,
+            },
             &mut random,
         )?;
         shuffle(&mut questions, &mut random);
@@ -91,7 +107,10 @@ pub fn mock(workbench: &Workbench, bank: &Bank, labs: &[u8], seed: u64) -> Resul
 }
 
 pub(super) fn heading(number: usize, question: &Question) -> String {
-    format!("Question {number} (lab {}, {} marks)", question.lab, question.marks)
+    format!(
+        "Question {number} (lab {}, {} marks)",
+        question.lab, question.marks
+    )
 }
 
 /// Questions as Markdown, with or without their answers.
@@ -101,7 +120,11 @@ pub fn revision_sheet(questions: &[Question], seed: u64, has_answers: bool) -> S
             "### {}\n\n{}\n\n{}",
             heading(number, question),
             question.posed(seed).trim_end(),
-            if has_answers { question.answered(seed) + "\n\n" } else { String::new() }
+            if has_answers {
+                question.answered(seed) + "\n\n"
+            } else {
+                String::new()
+            }
         )
     };
     (1..).zip(questions).map(entry).collect()

@@ -1,19 +1,21 @@
-//! What a student has got right and wrong, kept in `viva/progress.json` and saved after every answer.
+//! What a student has got right and wrong, kept in `viva/progress.json` and saved after every
+//! answer.
 //!
-//! Format 1 is `{"format": 1, "answered": N, "questions": {ID: {"lab", "right", "wrong", "streak", "due"}}}`.
-//! Time is counted in answers, not days. A miss is due again at once, and each right answer in a row doubles the wait.
+//! Format 1 is `{"format": 1, "answered": N, "questions": {ID: {"lab", "right", "wrong", "streak",
+//! "due"}}}`. Time is counted in answers, not days. A miss is due again at once, and each right
+//! answer in a row doubles the wait.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::question::Question;
+use crate::base::disk;
 use crate::home::Home;
 use crate::lab::LABS;
 use crate::report::Table;
-use crate::base::disk;
 use crate::row;
 
 const FORMAT_VERSION: u32 = 1;
@@ -43,12 +45,17 @@ impl Progress {
     pub fn load(home: &Home) -> Result<Self> {
         let path = path(home);
         if !path.exists() {
-            return Ok(Self { format: FORMAT_VERSION, ..Self::default() });
+            return Ok(Self {
+                format: FORMAT_VERSION,
+                ..Self::default()
+            });
         }
-        let progress: Self = serde_json::from_str(&disk::read_text(&path)?)
-            .with_context(|| format!("{} is damaged. To start afresh, delete it", path.display()))?;
-        ensure!(
+        let progress: Self = serde_json::from_str(&disk::read_text(&path)?).with_context(|| {
+            format!("{} is damaged. To start afresh, delete it", path.display())
+        })?;
+        require!(
             progress.format <= FORMAT_VERSION,
+            Unsupported,
             "{} is from a newer ingestlab. Upgrade ingestlab",
             path.display()
         );
@@ -61,9 +68,19 @@ impl Progress {
         let mut progress = Self::load(home)?;
         progress.answered += 1;
         let record = progress.questions.entry(question.id.clone()).or_default();
-        (record.lab, record.streak) = (question.lab, if is_right { record.streak + 1 } else { 0 });
-        *(if is_right { &mut record.right } else { &mut record.wrong }) += 1;
-        record.due = progress.answered + if is_right { FIRST_WAIT << record.streak.min(20) } else { 0 };
+        record.lab = question.lab;
+        record.streak = if is_right { record.streak + 1 } else { 0 };
+        *(if is_right {
+            &mut record.right
+        } else {
+            &mut record.wrong
+        }) += 1;
+        record.due = progress.answered
+            + if is_right {
+                FIRST_WAIT << record.streak.min(20)
+            } else {
+                0
+            };
         disk::create_folder(disk::parent(&path(home)))?;
         disk::replace(&path(home), &serde_json::to_vec_pretty(&progress)?)
     }
@@ -80,7 +97,10 @@ impl Progress {
     /// The labs that have been tried, weakest first.
     pub fn by_lab(&self) -> Table {
         let tally = |lab: &'static crate::lab::Lab| {
-            let records = self.questions.values().filter(|record| record.lab == lab.number);
+            let records = self
+                .questions
+                .values()
+                .filter(|record| record.lab == lab.number);
             let (right, asked, missed) = records.fold((0, 0, 0), |sum, record| {
                 (
                     sum.0 + record.right,
@@ -93,7 +113,14 @@ impl Progress {
         let mut labs: Vec<_> = LABS.iter().filter_map(tally).collect();
         labs.sort_by_key(|(score, ..)| *score);
         let rows = labs.into_iter().map(|(score, lab, right, asked, missed)| {
-            row![lab.number, lab.name, asked, right, format!("{score}%"), missed]
+            row![
+                lab.number,
+                lab.name,
+                asked,
+                right,
+                format!("{score}%"),
+                missed
+            ]
         });
         Table::new(
             "progress",

@@ -26,7 +26,11 @@ fn every_format_gives_the_csv_back_and_is_known_by_its_content() {
         assert_eq!(dir.run("cat unnamed --format csv"), SALES, "{format}");
         let facts = dir.json("inspect unnamed");
         assert_eq!(
-            (&facts["format"], &facts["rows"], facts["columns"].as_array().unwrap().len()),
+            (
+                &facts["format"],
+                &facts["rows"],
+                facts["columns"].as_array().unwrap().len()
+            ),
             (&json!(format), &json!(9), 8)
         );
     }
@@ -38,13 +42,25 @@ fn the_map_of_a_file_accounts_for_every_byte() {
     for extension in ["avro", "parquet", "seq", "orc"] {
         dir.run(&format!("convert sales.csv a.{extension}"));
         let facts = dir.json(&format!("inspect a.{extension}"));
-        let parts = facts["map"].as_array().unwrap().iter().filter(|part| part["depth"] == 0);
+        let parts = facts["map"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|part| part["depth"] == 0);
         assert_eq!(
-            parts.map(|part| part["bytes"].as_u64().unwrap()).sum::<u64>(),
-            dir.path(&format!("a.{extension}")).metadata().unwrap().len()
+            parts
+                .map(|part| part["bytes"].as_u64().unwrap())
+                .sum::<u64>(),
+            dir.path(&format!("a.{extension}"))
+                .metadata()
+                .unwrap()
+                .len()
         );
     }
-    dir.write("unit.parquet", include_bytes!("../../labs/data/sales-9.parquet"));
+    dir.write(
+        "unit.parquet",
+        include_bytes!("../../labs/data/sales-9.parquet"),
+    );
     snapshot("inspect", &dir.run("inspect unit.parquet"));
 }
 
@@ -71,13 +87,19 @@ fn an_ambiguous_date_or_number_is_refused_with_the_option_that_settles_it() {
     dir.write("a.csv", "day;n\n01/02/2024;1.234\n");
     dir.refuses("cat a.csv", 1, &["'01/02/2024'", "--dates dmy"]);
     dir.refuses("cat a.csv --dates dmy", 1, &["'1.234'", "--decimal comma"]);
-    assert_eq!(dir.run("cat a.csv --dates dmy --decimal comma --format csv"), "day,n\n2024-02-01,1234\n");
+    assert_eq!(
+        dir.run("cat a.csv --dates dmy --decimal comma --format csv"),
+        "day,n\n2024-02-01,1234\n"
+    );
 }
 
 #[test]
 fn a_late_code_or_long_id_keeps_its_digits() {
     let dir = Workdir::new();
-    let text = format!("code,id\n{}007,123456789012345678901234567890\n", "1,2\n".repeat(300_000));
+    let text = format!(
+        "code,id\n{}007,123456789012345678901234567890\n",
+        "1,2\n".repeat(300_000)
+    );
     dir.write("a.csv", &text);
     dir.run("convert a.csv a.parquet");
     assert!(dir.run("cat a.parquet --format csv") == text);
@@ -91,9 +113,16 @@ fn a_renamed_field_is_read_by_its_alias_not_given_its_default() {
         dir.write("r.avsc", json!({"type": "record", "name": "Sale", "namespace": "in.ac.datascience.sales", "fields": [field]}).to_string())
     };
     reader(json!({"name": "shop", "type": "string", "aliases": ["store"], "default": "unknown"}));
-    assert_eq!(dir.run("cat a.avro --reader-schema r.avsc --limit 1 --format csv"), "shop\nVijayawada\n");
+    assert_eq!(
+        dir.run("cat a.avro --reader-schema r.avsc --limit 1 --format csv"),
+        "shop\nVijayawada\n"
+    );
     reader(json!({"name": "qty", "type": "int"}));
-    dir.refuses("cat a.avro --reader-schema r.avsc", 1, &["qty cannot go from long to int"]);
+    dir.refuses(
+        "cat a.avro --reader-schema r.avsc",
+        1,
+        &["qty cannot go from long to int"],
+    );
 }
 
 #[test]
@@ -103,7 +132,11 @@ fn a_file_that_is_cut_short_is_named_and_leaves_no_output() {
         dir.run(&format!("convert sales.csv {name}"));
         let bytes = std::fs::read(dir.path(name)).unwrap();
         dir.write(name, &bytes[..bytes.len() - 30]);
-        dir.refuses(&format!("convert {name} out/b.csv"), 1, &[name, "cut short"]);
+        dir.refuses(
+            &format!("convert {name} out/b.csv"),
+            1,
+            &[name, "cut short"],
+        );
         assert_eq!(tree(&dir.path("out")), []);
     }
 }
@@ -113,7 +146,12 @@ fn a_small_file_that_claims_a_huge_block_is_refused() {
     let dir = Workdir::new();
     dir.write(
         "a.seq",
-        [&b"SEQ\x06\x01k\x01v\0\0\0\0\0\0"[..], &[7; 16], b"\x7f\xff\xff\xff\0\0\0\0"].concat(),
+        [
+            &b"SEQ\x06\x01k\x01v\0\0\0\0\0\0"[..],
+            &[7; 16],
+            b"\x7f\xff\xff\xff\0\0\0\0",
+        ]
+        .concat(),
     );
     dir.refuses("cat a.seq", 1, &["claims 2147483647 bytes", "256 MiB"]);
 }
@@ -122,7 +160,11 @@ fn a_small_file_that_claims_a_huge_block_is_refused() {
 fn a_value_that_the_target_cannot_hold_is_refused() {
     let dir = Workdir::new();
     dir.write("a.jsonl", "{\"price\": 0.12345678901234567891}\n");
-    dir.refuses("convert a.jsonl a.orc", 1, &["column price", "Use Parquet or Avro"]);
+    dir.refuses(
+        "convert a.jsonl a.orc",
+        1,
+        &["column price", "Use Parquet or Avro"],
+    );
 }
 
 #[test]
@@ -131,7 +173,10 @@ fn a_query_reads_only_the_partitions_that_it_needs() {
     dir.run("convert sales.csv by --partition-by store");
     let query = "SELECT SUM(revenue) FROM t WHERE store IN ('Guntur', 'Nowhere')";
     assert_eq!(dir.sql(query, "by"), "4200.0");
-    assert!(dir.log(&format!("sql \"{query}\" --table t=by --stats")).contains("Files: 1 read"));
+    assert!(
+        dir.log(&format!("sql \"{query}\" --table t=by --stats"))
+            .contains("Files: 1 read")
+    );
 }
 
 #[test]
@@ -146,12 +191,18 @@ fn a_partition_value_stays_one_folder() {
 #[test]
 fn sums_of_decimals_are_exact() {
     let dir = Workdir::new();
-    dir.write("a.csv", "short,long\n0.10,12345678901234567890.01\n0.20,0.02\n");
+    dir.write(
+        "a.csv",
+        "short,long\n0.10,12345678901234567890.01\n0.20,0.02\n",
+    );
     assert_eq!(
         dir.sql("SELECT SUM(short), SUM(long), MAX(long) FROM t", "a.csv"),
         "0.3,12345678901234567890.03,12345678901234567890.01"
     );
-    assert_eq!(dir.sql("SELECT COUNT(*) FROM t WHERE long > 5", "a.csv"), "1");
+    assert_eq!(
+        dir.sql("SELECT COUNT(*) FROM t WHERE long > 5", "a.csv"),
+        "1"
+    );
 }
 
 #[test]
@@ -159,7 +210,10 @@ fn conditions_joined_by_or_give_each_row_once() {
     let dir = with_sales();
     dir.run("convert sales.csv by --partition-by store");
     assert_eq!(
-        dir.sql("SELECT COUNT(*) FROM t WHERE store = 'Guntur' OR qty = 8 OR revenue > 2000", "by"),
+        dir.sql(
+            "SELECT COUNT(*) FROM t WHERE store = 'Guntur' OR qty = 8 OR revenue > 2000",
+            "by"
+        ),
         "3"
     );
 }
@@ -181,7 +235,8 @@ fn joins_and_conditions_agree_with_plain_sqlite() {
     let queries = [
         "SELECT COUNT(*) FROM t WHERE qty < 8 OR qty > 5 OR store = 'Guntur'",
         "SELECT COUNT(*), COUNT(a.qty), COUNT(b.qty) FROM t a FULL JOIN t b ON a.qty = b.qty + 2",
-        "SELECT COUNT(*), COUNT(a.qty) FROM t a RIGHT JOIN t b ON a.store = b.store AND a.qty > 10 AND b.revenue > 700",
+        "SELECT COUNT(*), COUNT(a.qty) FROM t a RIGHT JOIN t b ON a.store = b.store AND a.qty > \
+         10 AND b.revenue > 700",
         "SELECT COUNT(*) FROM t a JOIN t b ON a.store = b.store OR a.product = b.product",
         "SELECT COUNT(*) FROM t a LEFT JOIN t b ON a.qty = b.qty * 2 WHERE b.store IS NULL",
     ];
@@ -194,9 +249,15 @@ fn joins_and_conditions_agree_with_plain_sqlite() {
 #[test]
 fn a_partition_column_keeps_its_type() {
     let dir = Workdir::new();
-    dir.write("a.csv", "n,price,ok\n1,2.50,true\n2,10.25,false\n3,11.00,true\n");
+    dir.write(
+        "a.csv",
+        "n,price,ok\n1,2.50,true\n2,10.25,false\n3,11.00,true\n",
+    );
     dir.run("convert a.csv by --partition-by price,ok");
-    assert_eq!(dir.sql("SELECT n, price FROM t WHERE price > 10 AND ok", "by"), "3,11.00");
+    assert_eq!(
+        dir.sql("SELECT n, price FROM t WHERE price > 10 AND ok", "by"),
+        "3,11.00"
+    );
 }
 
 #[test]
@@ -208,7 +269,13 @@ fn a_long_decimal_is_never_compared_as_text() {
         1,
         &["COLLATE decimal"],
     );
-    assert_eq!(dir.sql("SELECT k FROM t GROUP BY k HAVING MAX(v) COLLATE decimal > '10'", "a.csv"), "1");
+    assert_eq!(
+        dir.sql(
+            "SELECT k FROM t GROUP BY k HAVING MAX(v) COLLATE decimal > '10'",
+            "a.csv"
+        ),
+        "1"
+    );
 }
 
 #[test]
@@ -230,7 +297,9 @@ fn a_folders_headings_match_in_any_letter_case() {
 fn a_query_on_wide_decimals_gives_every_row_however_many() {
     let dir = Workdir::new();
     for rows in [3, 40_000] {
-        let text: String = (0..rows).map(|row| format!("{row}.50,true,n{row},\n")).collect();
+        let text: String = (0..rows)
+            .map(|row| format!("{row}.50,true,n{row},\n"))
+            .collect();
         dir.write("a.csv", format!("price,sold,name,note\n{text}"));
         assert!(dir.run("sql 'SELECT * FROM t' --table t=a.csv --format csv") == dir.read("a.csv"));
     }

@@ -4,15 +4,26 @@ use crate::workdir::Workdir;
 
 /// Each row is over 100 bytes, so the last one is several chunks from the first.
 fn csv(early: &str, last: &str) -> Workdir {
-    let (dir, padding) = (Workdir::new(), "x".repeat(100));
-    dir.write("a.csv", format!("pad,v\n{}last,{last}\n", format!("{padding},{early}\n").repeat(25_000)));
+    let dir = Workdir::new();
+    let padding = "x".repeat(100);
+    dir.write(
+        "a.csv",
+        format!(
+            "pad,v\n{}last,{last}\n",
+            format!("{padding},{early}\n").repeat(25_000)
+        ),
+    );
     dir
 }
 
 fn jsonl(early: &str, last: &str) -> Workdir {
-    let (dir, padding) = (Workdir::new(), "x".repeat(100));
+    let dir = Workdir::new();
+    let padding = "x".repeat(100);
     let line = |pad: &str, value: &str| format!("{{\"pad\":\"{pad}\",\"v\":{value}}}\n");
-    dir.write("a.jsonl", line(&padding, early).repeat(25_000) + &line("last", last));
+    dir.write(
+        "a.jsonl",
+        line(&padding, early).repeat(25_000) + &line("last", last),
+    );
     dir
 }
 
@@ -30,15 +41,31 @@ fn the_last_row_of_a_csv_has_a_say_in_its_type() {
         ("NA", "2024-02-29", ["null", "\"2024-02-29\""]),
         ("NA", "Namibia", ["\"NA\"", "\"Namibia\""]),
         ("1", "2.5", ["1.0", "2.5"]),
-        ("1", "0.12345678901234567891", ["1.00000000000000000000", "0.12345678901234567891"]),
+        (
+            "1",
+            "0.12345678901234567891",
+            ["1.00000000000000000000", "0.12345678901234567891"],
+        ),
         ("$1.50", "€2.50", ["\"$1.50\"", "\"€2.50\""]),
         ("true", "maybe", ["\"true\"", "\"maybe\""]),
-        ("2024-02-01", "2024-02-01 10:00:00", ["\"2024-02-01 00:00:00\"", "\"2024-02-01 10:00:00\""]),
-        ("01/02/2024", "12/31/2024", ["\"2024-01-02\"", "\"2024-12-31\""]),
+        (
+            "2024-02-01",
+            "2024-02-01 10:00:00",
+            ["\"2024-02-01 00:00:00\"", "\"2024-02-01 10:00:00\""],
+        ),
+        (
+            "01/02/2024",
+            "12/31/2024",
+            ["\"2024-01-02\"", "\"2024-12-31\""],
+        ),
     ] {
         let dir = csv(early, last);
         dir.run("convert a.csv a.parquet");
-        assert_eq!([ends(&dir, "a.csv"), ends(&dir, "a.parquet")], [expected; 2], "{early}, then {last}");
+        assert_eq!(
+            [ends(&dir, "a.csv"), ends(&dir, "a.parquet")],
+            [expected; 2],
+            "{early}, then {last}"
+        );
     }
 }
 
@@ -52,7 +79,11 @@ fn a_late_ambiguous_date_is_refused() {
 
 #[test]
 fn the_note_names_the_late_value_that_made_a_column_text() {
-    assert!(csv("12", "twelve").log("convert a.csv a.parquet").contains("because it holds 'twelve'"));
+    assert!(
+        csv("12", "twelve")
+            .log("convert a.csv a.parquet")
+            .contains("because it holds 'twelve'")
+    );
 }
 
 #[test]
@@ -62,9 +93,17 @@ fn the_last_line_of_json_has_a_say_in_its_type() {
         ("1", "2.5", ["1.0", "2.5"]),
         ("1", "\"one\"", ["\"1\"", "\"one\""]),
         ("[]", "[true]", ["[]", "[true]"]),
-        ("{\"a\":1}", "{\"b\":2}", ["{\"a\":1,\"b\":null}", "{\"a\":null,\"b\":2}"]),
+        (
+            "{\"a\":1}",
+            "{\"b\":2}",
+            ["{\"a\":1,\"b\":null}", "{\"a\":null,\"b\":2}"],
+        ),
     ] {
-        assert_eq!(ends(&jsonl(early, last), "a.jsonl"), expected, "{early}, then {last}");
+        assert_eq!(
+            ends(&jsonl(early, last), "a.jsonl"),
+            expected,
+            "{early}, then {last}"
+        );
     }
 }
 
@@ -84,7 +123,10 @@ fn two_json_objects_on_one_line_are_refused() {
 fn json_lines_obey_the_encoding_that_is_named() {
     let dir = Workdir::new();
     dir.write("a.jsonl", b"{\"v\":\"caf\xe9\"}\n");
-    assert_eq!(dir.run("cat a.jsonl --encoding windows-1252 --format csv"), "v\ncafé\n");
+    assert_eq!(
+        dir.run("cat a.jsonl --encoding windows-1252 --format csv"),
+        "v\ncafé\n"
+    );
 }
 
 #[test]

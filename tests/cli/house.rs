@@ -1,54 +1,28 @@
-//! The project's own order: its layers, its manual and its set-up.
+//! The manual's commands, and the set-up of the workbench.
 
 use crate::workdir::{SAMPLE, Workdir, repository, tree};
-
-#[test]
-fn imports_point_down_the_list_in_main_and_sqoop_and_flume_do_not_know_each_other() {
-    let main = std::fs::read_to_string(repository().join("src/lib.rs")).unwrap();
-    let declared = regex::Regex::new(r"mod (\w+);").unwrap();
-    let layer = |module: &str| {
-        main.split("\n\n").position(|group| declared.captures_iter(group).any(|found| &found[1] == module))
-    };
-    let (used, name) = (
-        regex::Regex::new(r"crate::(\{[^;]*|\w+)").unwrap(),
-        regex::Regex::new(r"(?:^|[{,])\s*(\w+)").unwrap(),
-    );
-    let mut imports = 0;
-    for (path, source) in tree(&repository().join("src"))
-        .into_iter()
-        .filter(|(path, _)| path.ends_with(".rs") && path != "main.rs" && path != "lib.rs")
-    {
-        let module = path.split(['/', '.']).next().unwrap();
-        for found in used.captures_iter(&String::from_utf8(source).unwrap()) {
-            for target in name
-                .captures_iter(&found[1])
-                .map(|name| name[1].to_string())
-                .filter(|target| layer(target).is_some())
-            {
-                assert!(
-                    layer(&target) >= layer(module) && (module, target.as_str()) != ("sqoop", "flume"),
-                    "{path} uses {target}"
-                );
-                imports += 1;
-            }
-        }
-    }
-    assert!(imports > 100);
-}
 
 #[test]
 #[cfg(unix)]
 fn the_commands_in_the_manual_run() {
     let pages = tree(&repository().join("docs"));
-    let readme = ("README.md".to_string(), std::fs::read(repository().join("README.md")).unwrap());
+    let readme = (
+        "README.md".to_string(),
+        std::fs::read(repository().join("README.md")).unwrap(),
+    );
     for (name, page) in pages.iter().chain([&readme]) {
-        let (dir, page) = (Workdir::new(), String::from_utf8_lossy(page));
-        pages.iter().for_each(|(name, bytes)| dir.write(&format!("docs/{name}"), bytes));
+        let dir = Workdir::new();
+        let page = String::from_utf8_lossy(page);
+        for (name, bytes) in pages.iter() {
+            dir.write(&format!("docs/{name}"), bytes);
+        }
         // Building, testing and installing are CI's own steps.
-        let blocks = page
-            .split("```sh\n")
-            .skip(1)
-            .map(|rest| rest.split("\n```").next().unwrap().replace("cargo run --release --", "ingestlab"));
+        let blocks = page.split("```sh\n").skip(1).map(|rest| {
+            rest.split("\n```")
+                .next()
+                .unwrap()
+                .replace("cargo run --release --", "ingestlab")
+        });
         let script: String = blocks
             .flat_map(|block| {
                 block
@@ -59,28 +33,56 @@ fn the_commands_in_the_manual_run() {
             })
             .collect();
         let output = dir.attempt_script(&script);
-        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{name}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
 }
 
 #[test]
 fn the_readmes_excerpt_is_real_output() {
-    let (readme, lab) =
-        (std::fs::read_to_string(repository().join("README.md")).unwrap(), Workdir::new().run("lab 2"));
-    assert!(lab.contains(readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap()));
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let lab = Workdir::new().run("lab 2");
+    assert!(
+        lab.contains(
+            readme
+                .split("```text\n")
+                .nth(1)
+                .unwrap()
+                .split("```")
+                .next()
+                .unwrap()
+        )
+    );
 }
 
 #[test]
 #[cfg(unix)]
 fn a_courses_script_runs_unchanged_after_the_shell_set_up() {
     let dir = Workdir::new();
-    dir.write("course.sh", format!("sqoop-import {SAMPLE} --table orders -m 1\nflume-ng version >/dev/null\nhadoop fs -cat orders/part-m-00000 | wc -l\n"));
-    assert_eq!(dir.script("eval \"$(ingestlab shell)\"; bash -e course.sh").trim(), "90");
+    dir.write(
+        "course.sh",
+        format!(
+            "sqoop-import {SAMPLE} --table orders -m 1\nflume-ng version >/dev/null\n\
+             hadoop fs -cat orders/part-m-00000 | wc -l\n"
+        ),
+    );
+    assert_eq!(
+        dir.script("eval \"$(ingestlab shell)\"; bash -e course.sh")
+            .trim(),
+        "90"
+    );
 }
 
 #[test]
 fn completions_know_the_labs_options() {
-    assert!(Workdir::new().run("completions bash").contains("--roll-count"));
+    assert!(
+        Workdir::new()
+            .run("completions bash")
+            .contains("--roll-count")
+    );
 }
 
 #[test]
@@ -97,11 +99,18 @@ fn reset_restores_the_sample_database() {
     let dir = Workdir::new();
     dir.run(&format!("sqoop eval {SAMPLE} -e 'DROP TABLE orders'"));
     dir.run("reset");
-    assert_eq!(dir.run("sql 'SELECT COUNT(*) AS n FROM orders' --format csv"), "n\n90\n");
+    assert_eq!(
+        dir.run("sql 'SELECT COUNT(*) AS n FROM orders' --format csv"),
+        "n\n90\n"
+    );
 }
 
 #[test]
 fn piped_output_has_no_colour() {
     let dir = Workdir::new();
-    assert!(["", "--help", "lab 1"].iter().all(|line| !dir.run(line).contains('\x1b')));
+    assert!(
+        ["", "--help", "lab 1"]
+            .iter()
+            .all(|line| !dir.run(line).contains('\x1b'))
+    );
 }

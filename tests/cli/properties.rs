@@ -27,30 +27,56 @@ const FORMATS: [&str; 6] = [
 
 fn row() -> impl Strategy<Value = Vec<Value>> {
     let values: Vec<BoxedStrategy<Value>> = vec![
-        prop_oneof![any::<i64>(), -5..5i64, Just(i64::MIN), Just(i64::MAX)].prop_map(Value::from).boxed(),
-        prop_oneof![any::<f64>(), 0.0..1.0f64, Just(f64::INFINITY)].prop_map(Value::from).boxed(),
-        prop_oneof!["[a-cA-C]{0,3}", "[,\"'\\\\\n\r\t నN😀]{0,4}", Just("null".to_string())]
+        prop_oneof![any::<i64>(), -5..5i64, Just(i64::MIN), Just(i64::MAX)]
             .prop_map(Value::from)
             .boxed(),
-        (-99_999..99_999i32).prop_map(|cents| (f64::from(cents) / 100.0).into()).boxed(),
-        proptest::collection::vec(any::<u8>(), 0..5).prop_map(Value::from).boxed(),
+        prop_oneof![any::<f64>(), 0.0..1.0f64, Just(f64::INFINITY)]
+            .prop_map(Value::from)
+            .boxed(),
+        prop_oneof![
+            "[a-cA-C]{0,3}",
+            "[,\"'\\\\\n\r\t నN😀]{0,4}",
+            Just("null".to_string())
+        ]
+        .prop_map(Value::from)
+        .boxed(),
+        (-99_999..99_999i32)
+            .prop_map(|cents| (f64::from(cents) / 100.0).into())
+            .boxed(),
+        proptest::collection::vec(any::<u8>(), 0..5)
+            .prop_map(Value::from)
+            .boxed(),
         "(1969|2024)-0[1-9]-1[0-9]".prop_map(Value::from).boxed(),
-        "(1969|2024)-12-31 23:59:5[0-9](\\.[0-9]{0,5}[1-9])?".prop_map(Value::from).boxed(),
+        "(1969|2024)-12-31 23:59:5[0-9](\\.[0-9]{0,5}[1-9])?"
+            .prop_map(Value::from)
+            .boxed(),
         any::<bool>().prop_map(Value::from).boxed(),
     ];
-    values.into_iter().map(|value| prop_oneof![5 => value, 1 => Just(Value::Null)]).collect::<Vec<_>>()
+    values
+        .into_iter()
+        .map(|value| prop_oneof![5 => value, 1 => Just(Value::Null)])
+        .collect::<Vec<_>>()
 }
 
 fn table(rows: &[Vec<Value>]) -> (Workdir, rusqlite::Connection) {
-    let (dir, columns) = (Workdir::new(), COLUMNS.map(|(name, kind)| format!("{name} {kind}")).join(", "));
-    dir.database(&format!("CREATE TABLE t (id INTEGER PRIMARY KEY, {columns}); CREATE TABLE back (id INTEGER PRIMARY KEY, {columns})"));
+    let dir = Workdir::new();
+    let columns = COLUMNS
+        .map(|(name, kind)| format!("{name} {kind}"))
+        .join(", ");
+    dir.database(&format!(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, {columns}); CREATE TABLE back (id INTEGER \
+         PRIMARY KEY, {columns})"
+    ));
     let db = rusqlite::Connection::open(dir.path("own.db")).unwrap();
     db.execute_batch("PRAGMA synchronous = OFF").unwrap();
-    rows.iter().for_each(|row| {
+    for row in rows.iter() {
         _ = db
-            .execute("INSERT INTO t VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rusqlite::params_from_iter(row))
+            .execute(
+                "INSERT INTO t VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+                rusqlite::params_from_iter(row),
+            )
             .unwrap()
-    });
+    }
     (dir, db)
 }
 
@@ -59,9 +85,11 @@ proptest! {
 
     #[test]
     fn each_row_lands_exactly_once(rows in proptest::collection::vec(row(), 0..25), column in 0..7usize, mappers in 1..9u8, is_quantile: bool) {
-        let ((dir, _), column) = (table(&rows), ["n", "x", "s", "d", "day", "at", "ok"][column]);
+let (dir, _) = table(&rows);
+let column = ["n", "x", "s", "d", "day", "at", "ok"][column];
         let flags = format!("--split-by {column} -m {mappers} --split-method {}", if is_quantile { "quantile" } else { "sqoop" });
-        dir.run(&format!("sqoop import -Dorg.apache.sqoop.splitter.allow_text_splitter=true --connect jdbc:sqlite:own.db --table t --columns id {flags}"));
+        dir.run(&format!("sqoop import -Dorg.apache.sqoop.splitter.allow_text_splitter=true \
+                          --connect jdbc:sqlite:own.db --table t --columns id {flags}"));
         let mut ids: Vec<usize> = dir.run("hdfs dfs -cat 't/part*'").lines().map(|id| id.parse().unwrap()).collect();
         ids.sort_unstable();
         prop_assert_eq!(ids, (1..=rows.len()).collect::<Vec<_>>());

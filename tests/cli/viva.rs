@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use crate::workdir::{Workdir, figure, repository, snapshot, tree, wait_until};
 
-const OWN: &str = "[[question]]\nid = 'own'\nlab = 1\nmarks = 2\nask = 'Revenue?'\nnumber = '{{ orders.revenue }}'\nexplain = 'Ten copies.'\n";
+const OWN: &str = "[[question]]\nid = 'own'\nlab = 1\nmarks = 2\nask = 'Revenue?'\n\
+                   number = '{{ orders.revenue }}'\nexplain = 'Ten copies.'\n";
 
 #[test]
 fn the_crib_and_a_revision_sheet_are_pinned() {
@@ -24,13 +25,14 @@ fn every_question_has_an_answer_and_a_lab_and_the_exam_is_covered() {
         .filter(|question| !question["id"].as_str().unwrap().starts_with("generated."))
         .collect();
     assert!(written.len() >= 100 && all.as_array().unwrap().len() - written.len() >= 12);
-    assert!(
+    assert!(written.iter().all(|it| it["number"].is_string()
+        || it["right"].is_string()
+        || it["points"][0].is_string()));
+    assert_eq!(
         written
             .iter()
-            .all(|it| it["number"].is_string() || it["right"].is_string() || it["points"][0].is_string())
-    );
-    assert_eq!(
-        written.iter().map(|question| question["lab"].as_u64().unwrap()).collect::<HashSet<_>>(),
+            .map(|question| question["lab"].as_u64().unwrap())
+            .collect::<HashSet<_>>(),
         (1..=17).collect()
     );
     let covered: HashSet<_> = written
@@ -46,12 +48,14 @@ fn every_question_has_an_answer_and_a_lab_and_the_exam_is_covered() {
 
 #[test]
 fn no_question_has_a_measured_figure_typed_in() {
-    let (figures, number) =
-        (Workdir::new().json("figures"), regex::Regex::new(r"[0-9][0-9,]*(\.[0-9]+)?").unwrap());
-    for (path, bytes) in
-        tree(&repository().join("labs")).into_iter().filter(|(path, _)| path.ends_with("questions.toml"))
+    let figures = Workdir::new().json("figures");
+    let number = regex::Regex::new(r"[0-9][0-9,]*(\.[0-9]+)?").unwrap();
+    for (path, bytes) in tree(&repository().join("labs"))
+        .into_iter()
+        .filter(|(path, _)| path.ends_with("questions.toml"))
     {
-        let (text, lab) = (String::from_utf8(bytes).unwrap(), path[..2].parse::<u64>().unwrap());
+        let text = String::from_utf8(bytes).unwrap();
+        let lab = path[..2].parse::<u64>().unwrap();
         let values = figures
             .as_array()
             .unwrap()
@@ -60,7 +64,10 @@ fn no_question_has_a_measured_figure_typed_in() {
             .map(|figure| figure["value"].to_string().replace(',', " "));
         let measured: HashSet<_> = values
             .flat_map(|value| {
-                number.find_iter(&value).map(|found| found.as_str().to_string()).collect::<Vec<_>>()
+                number
+                    .find_iter(&value)
+                    .map(|found| found.as_str().to_string())
+                    .collect::<Vec<_>>()
             })
             .collect();
         // Small whole numbers are also counts, settings and marks.
@@ -70,7 +77,9 @@ fn no_question_has_a_measured_figure_typed_in() {
             .find(|typed| typed.len() > 2 && measured.contains(typed));
         assert_eq!(typed, None, "{path}");
         assert!(
-            text.lines().filter(|line| line.starts_with("number")).all(|line| line.contains("{{")),
+            text.lines()
+                .filter(|line| line.starts_with("number"))
+                .all(|line| line.contains("{{")),
             "{path}"
         );
     }
@@ -78,19 +87,24 @@ fn no_question_has_a_measured_figure_typed_in() {
 
 #[test]
 fn every_proof_runs() {
-    let (dir, all) = (Workdir::new(), Workdir::new().json("viva --answers"));
-    let proofs: HashSet<_> =
-        all.as_array().unwrap().iter().filter_map(|question| question["proof"].as_str()).collect();
+    let dir = Workdir::new();
+    let all = Workdir::new().json("viva --answers");
+    let proofs: HashSet<_> = all
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|question| question["proof"].as_str())
+        .collect();
     assert!(!proofs.is_empty());
-    proofs.into_iter().for_each(|proof| _ = dir.run(proof));
+    for proof in proofs.into_iter() {
+        _ = dir.run(proof)
+    }
 }
 
 /// What a real run of a generated question's proof gives as its answer.
 fn measured(dir: &Workdir, question: &Value) -> String {
-    let (kind, proof) = (
-        &question["id"].as_str().unwrap()["generated.".len()..],
-        question["proof"].as_str().unwrap_or_default(),
-    );
+    let kind = &question["id"].as_str().unwrap()["generated.".len()..];
+    let proof = question["proof"].as_str().unwrap_or_default();
     let by_lab = |id: &str| figure(&dir.json(proof), id)["value"].to_string();
     let captured = |pattern: &str| {
         regex::Regex::new(pattern)
@@ -103,12 +117,15 @@ fn measured(dir: &Workdir, question: &Value) -> String {
         "split-start" => captured(r">= (\d+)").pop().unwrap(),
         "split-rows" => captured(r"\): (\d+) row").join("/"),
         "skew" => {
-            let rows: Vec<f64> =
-                captured(r"\): (\d+) row").iter().map(|rows| rows.parse().unwrap()).collect();
+            let rows: Vec<f64> = captured(r"\): (\d+) row")
+                .iter()
+                .map(|rows| rows.parse().unwrap())
+                .collect();
             let available = rows.len() as f64 * rows.iter().copied().fold(0.0, f64::max);
             format!(
                 "{:.2}",
-                ((available - rows.iter().sum::<f64>()) * 100.0 / available * 100.0).round() / 100.0
+                ((available - rows.iter().sum::<f64>()) * 100.0 / available * 100.0).round()
+                    / 100.0
             )
         }
         "append-rows" => captured(r"Retrieved (\d+)").concat(),
@@ -119,36 +136,80 @@ fn measured(dir: &Workdir, question: &Value) -> String {
         "namenode" => by_lab("rolls.default.namenode_bytes"),
         // The lab's own query, without the large tables that it goes on to build.
         "projection" => {
-            dir.write("unit.parquet", include_bytes!("../../labs/data/sales-9.parquet"));
+            dir.write(
+                "unit.parquet",
+                include_bytes!("../../labs/data/sales-9.parquet"),
+            );
             let log = dir.log(&format!(
                 "sql 'SELECT {} FROM t' --table t=unit.parquet --stats",
                 proof.rsplit(' ').next().unwrap()
             ));
-            log.split(": ").nth(1).unwrap().split(' ').next().unwrap().to_string()
+            log.split(": ")
+                .nth(1)
+                .unwrap()
+                .split(' ')
+                .next()
+                .unwrap()
+                .to_string()
         }
-        "fan-out" => dir.run(&format!("{proof} --format csv")).lines().nth(1).unwrap().to_string(),
+        "fan-out" => dir
+            .run(&format!("{proof} --format csv"))
+            .lines()
+            .nth(1)
+            .unwrap()
+            .to_string(),
         _ => {
-            let (ask, report) = (question["ask"].as_str().unwrap(), dir.json("lab 11"));
-            let changes = report["tables"].as_array().unwrap().last().unwrap()["rows"].as_array().unwrap();
-            let row =
-                changes.iter().find(|row| ask.contains(&format!("{}.", row[0].as_str().unwrap()))).unwrap();
-            (if row[if ask.contains("Can the new") { 1 } else { 2 }] == "reads" { "Yes" } else { "No" })
-                .into()
+            let ask = question["ask"].as_str().unwrap();
+            let report = dir.json("lab 11");
+            let changes = report["tables"].as_array().unwrap().last().unwrap()["rows"]
+                .as_array()
+                .unwrap();
+            let row = changes
+                .iter()
+                .find(|row| ask.contains(&format!("{}.", row[0].as_str().unwrap())))
+                .unwrap();
+            (if row[if ask.contains("Can the new") { 1 } else { 2 }] == "reads" {
+                "Yes"
+            } else {
+                "No"
+            })
+            .into()
         }
     }
 }
 
 fn check_each_generator(count: usize) {
-    let (dir, mut runs, mut seeds) = (Workdir::new(), BTreeMap::new(), BTreeMap::new());
-    for question in
-        dir.json(&format!("viva --answers --generated --count {} --seed 1", 12 * count)).as_array().unwrap()
+    let dir = Workdir::new();
+    let mut runs = BTreeMap::new();
+    let mut seeds = BTreeMap::new();
+    for question in dir
+        .json(&format!(
+            "viva --answers --generated --count {} --seed 1",
+            12 * count
+        ))
+        .as_array()
+        .unwrap()
     {
         let same_run = (
             question["id"].to_string(),
-            question["proof"].as_str().or(question["ask"].as_str()).unwrap().to_string(),
+            question["proof"]
+                .as_str()
+                .or(question["ask"].as_str())
+                .unwrap()
+                .to_string(),
         );
-        let answer = question["number"].as_str().or(question["right"].as_str()).unwrap().replace(',', "");
-        assert_eq!(*runs.entry(same_run).or_insert_with(|| measured(&dir, question)), answer, "{question}");
+        let answer = question["number"]
+            .as_str()
+            .or(question["right"].as_str())
+            .unwrap()
+            .replace(',', "");
+        assert_eq!(
+            *runs
+                .entry(same_run)
+                .or_insert_with(|| measured(&dir, question)),
+            answer,
+            "{question}"
+        );
         *seeds.entry(question["id"].to_string()).or_insert(0) += 1;
     }
     assert_eq!(seeds.into_values().collect::<Vec<_>>(), [count; 12]);
@@ -172,11 +233,20 @@ fn an_instructors_question_is_marked_however_the_number_is_typed() {
     dir.write("mine/01-seed/questions.toml", "question = []");
     dir.write("own.toml", OWN);
     dir.env.push(("INGESTLAB_LABS", "mine".into()));
-    for (reply, score) in [("1,28,800", "2 of 2"), ("what?\n₹128800", "2 of 2"), ("12880", "0 of 2")] {
-        let transcript =
-            String::from_utf8(dir.attempt("viva --lab 1 --bank own.toml", &format!("{reply}\n")).stdout)
-                .unwrap();
-        assert!(transcript.contains(score) && transcript.contains("See ingestlab lab 1."), "{transcript}");
+    for (reply, score) in [
+        ("1,28,800", "2 of 2"),
+        ("what?\n₹128800", "2 of 2"),
+        ("12880", "0 of 2"),
+    ] {
+        let transcript = String::from_utf8(
+            dir.attempt("viva --lab 1 --bank own.toml", &format!("{reply}\n"))
+                .stdout,
+        )
+        .unwrap();
+        assert!(
+            transcript.contains(score) && transcript.contains("See ingestlab lab 1."),
+            "{transcript}"
+        );
     }
 }
 
@@ -184,7 +254,11 @@ fn an_instructors_question_is_marked_however_the_number_is_typed() {
 fn a_bank_with_a_broken_question_is_refused_by_its_id() {
     let dir = Workdir::new();
     dir.write("own.toml", OWN.replace("marks = 2", "marks = 3"));
-    dir.refuses("viva --bank own.toml", 1, &["own.toml", "question own", "2, 5 or 10"]);
+    dir.refuses(
+        "viva --bank own.toml",
+        1,
+        &["own.toml", "question own", "2, 5 or 10"],
+    );
 }
 
 #[test]
@@ -192,13 +266,22 @@ fn a_miss_survives_an_interruption_and_comes_back_first() {
     let dir = Workdir::new();
     let mut child = dir.spawn("viva --lab 2 --marks 2");
     child.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
-    wait_until("the miss is saved", || dir.path("home/viva/progress.json").exists());
+    wait_until("the miss is saved", || {
+        dir.path("home/viva/progress.json").exists()
+    });
     child.kill().and_then(|()| child.wait()).unwrap();
-    let progress =
-        || serde_json::from_str::<Value>(&dir.read("home/viva/progress.json")).unwrap()["questions"].clone();
+    let progress = || {
+        serde_json::from_str::<Value>(&dir.read("home/viva/progress.json")).unwrap()["questions"]
+            .clone()
+    };
     dir.attempt("viva --marks 2 --count 1", "\n");
     assert_eq!(
-        progress().as_object().unwrap().values().map(|record| &record["wrong"]).collect::<Vec<_>>(),
+        progress()
+            .as_object()
+            .unwrap()
+            .values()
+            .map(|record| &record["wrong"])
+            .collect::<Vec<_>>(),
         [2]
     );
     assert!(dir.run("viva progress").contains("ingestlab viva --lab 2"));
@@ -207,7 +290,9 @@ fn a_miss_survives_an_interruption_and_comes_back_first() {
 #[test]
 fn a_long_answer_is_marked_by_the_student() {
     let transcript = String::from_utf8(
-        Workdir::new().attempt("viva --marks 10 --count 1 --seed 1", "my essay\n0\n").stdout,
+        Workdir::new()
+            .attempt("viva --marks 10 --count 1 --seed 1", "my essay\n0\n")
+            .stdout,
     )
     .unwrap();
     assert!(
@@ -236,18 +321,39 @@ fn each_student_gets_a_different_repeatable_paper_and_names_stay_text() {
     let dir = Workdir::new();
     dir.write(
         "class.csv",
-        "S.No,Roll No,Student Name\n1,007,<b>\n2,008,=1+1\n3,009,50% & co_\n4,../010,../x\n5,011,శ్రీనివాస్\n",
+        "S.No,Roll No,Student Name\n1,007,<b>\n2,008,=1+1\n3,009,50% & co_\n4,../010,../x\n\
+         5,011,శ్రీనివాస్\n",
     );
-    let [first, second] = ["a", "b"]
-        .map(|out| (dir.run(&format!("viva sheets --roster class.csv --out {out}")), tree(&dir.path(out))).1);
+    let [first, second] = ["a", "b"].map(|out| {
+        (
+            dir.run(&format!("viva sheets --roster class.csv --out {out}")),
+            tree(&dir.path(out)),
+        )
+            .1
+    });
     assert!(first == second);
-    let papers: Vec<_> = first.iter().filter(|(name, _)| name.starts_with("papers/")).collect();
+    let papers: Vec<_> = first
+        .iter()
+        .filter(|(name, _)| name.starts_with("papers/"))
+        .collect();
     let names = ["007-b", "008-1-1", "009-50-co", "010-x", "011-శ్రీనివాస్"]
         .map(|stem| format!("papers/paper-{stem}.html"));
-    assert_eq!(papers.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>(), names);
+    assert_eq!(
+        papers
+            .iter()
+            .map(|(name, _)| name.clone())
+            .collect::<Vec<_>>(),
+        names
+    );
     let bodies: HashSet<_> = papers
         .iter()
-        .map(|(_, page)| String::from_utf8_lossy(page).split_once("</h1>").unwrap().1.to_string())
+        .map(|(_, page)| {
+            String::from_utf8_lossy(page)
+                .split_once("</h1>")
+                .unwrap()
+                .1
+                .to_string()
+        })
         .collect();
     assert!(bodies.len() == 5 && !bodies.iter().any(|body| body.contains("Answer:")));
     assert!(

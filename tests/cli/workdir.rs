@@ -22,7 +22,10 @@ pub fn snapshot(name: &str, text: &str) {
 pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_so() {
-        assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(5));
     }
 }
@@ -37,7 +40,11 @@ pub fn tree(folder: &Path) -> Vec<(String, Vec<u8>)> {
     files
         .map(|file| {
             (
-                file.path().strip_prefix(folder).unwrap().to_string_lossy().replace('\\', "/"),
+                file.path()
+                    .strip_prefix(folder)
+                    .unwrap()
+                    .to_string_lossy()
+                    .replace('\\', "/"),
                 std::fs::read(file.path()).unwrap(),
             )
         })
@@ -51,7 +58,10 @@ pub struct Workdir {
 
 impl Workdir {
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            env: Vec::new(),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -73,7 +83,10 @@ impl Workdir {
 
     /// Runs SQL on `own.db`, and gives the flag that connects to it.
     pub fn database(&self, sql: &str) -> &'static str {
-        rusqlite::Connection::open(self.path("own.db")).unwrap().execute_batch(sql).unwrap();
+        rusqlite::Connection::open(self.path("own.db"))
+            .unwrap()
+            .execute_batch(sql)
+            .unwrap();
         "--connect jdbc:sqlite:own.db"
     }
 
@@ -87,13 +100,20 @@ impl Workdir {
             .env("INGESTLAB_HOME", self.path("home"))
             .env_remove("INGESTLAB_LABS")
             .env("PATH", std::env::join_paths(path).unwrap());
-        command.envs(self.env.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .envs(self.env.clone())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
     /// `line` is split as a shell would split it.
     pub fn spawn(&self, line: &str) -> Child {
-        self.program(BINARY).args(shlex::split(line).unwrap()).spawn().unwrap()
+        self.program(BINARY)
+            .args(shlex::split(line).unwrap())
+            .spawn()
+            .unwrap()
     }
 
     pub fn attempt(&self, line: &str, input: &str) -> Output {
@@ -121,12 +141,15 @@ impl Workdir {
 
     /// The rows of a query, as CSV with no header.
     pub fn sql(&self, query: &str, path: &str) -> String {
-        self.run(&format!("sql {} --table t={path} --format csv", shlex::try_quote(query).unwrap()))
-            .split_once('\n')
-            .unwrap()
-            .1
-            .trim_end()
-            .to_string()
+        self.run(&format!(
+            "sql {} --table t={path} --format csv",
+            shlex::try_quote(query).unwrap()
+        ))
+        .split_once('\n')
+        .unwrap()
+        .1
+        .trim_end()
+        .to_string()
     }
 
     /// Checks that a command fails with this code, and that its message has these words.
@@ -143,7 +166,11 @@ impl Workdir {
     }
 
     pub fn attempt_script(&self, script: &str) -> Output {
-        self.program("bash").args(["-euo", "pipefail", "-c", script]).stdin(Stdio::null()).output().unwrap()
+        self.program("bash")
+            .args(["-euo", "pipefail", "-c", script])
+            .stdin(Stdio::null())
+            .output()
+            .unwrap()
     }
 
     pub fn script(&self, script: &str) -> String {
@@ -153,12 +180,19 @@ impl Workdir {
 
 #[track_caller]
 fn succeeded(line: &str, output: Output) -> String {
-    assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{line}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
 /// The value of one figure in a lab's JSON, or in that of `figures`.
 pub fn figure<'a>(report: &'a Value, id: &str) -> &'a Value {
     let figures = report.get("figures").unwrap_or(report).as_array().unwrap();
-    figures.iter().find(|figure| figure["id"] == id).unwrap_or_else(|| panic!("no figure {id}"))
+    figures
+        .iter()
+        .find(|figure| figure["id"] == id)
+        .unwrap_or_else(|| panic!("no figure {id}"))
 }

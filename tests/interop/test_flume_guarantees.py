@@ -1,5 +1,6 @@
 """What an agent promises when it is killed, stopped, starved of disk or misconfigured."""
 
+import ctypes
 import os
 import random
 import re
@@ -253,15 +254,20 @@ def test_a_disk_that_is_full_at_the_start_is_reported_and_loses_nothing(flume):
     assert collect(flume) == numbered(1, 500)
 
 
+def obey_permissions():
+    """Takes from root its right to write anywhere. Other users never had it, and for them the call fails."""
+    pr_capbset_drop, cap_dac_override = 24, 1
+    ctypes.CDLL(None).prctl(pr_capbset_drop, cap_dac_override, 0, 0, 0)
+
+
 @pytest.mark.parametrize("obstacle", ["file", "permissions"])
 def test_an_unwritable_sink_folder_is_reported_and_loses_nothing(flume, obstacle):
-    if obstacle == "permissions" and os.geteuid() == 0:
-        pytest.skip("root may write anywhere")
     flume.configure(sink={"hdfs.path": "file://${OUT}/logs"})
     flume.feed(1, 50)
     folder = flume.output / "logs"
     folder.touch() if obstacle == "file" else folder.mkdir(0o555)
-    flume.attempt("--until-idle").assert_failed(str(folder), "50 events left in channel c1")
+    ended = flume.attempt("--until-idle", preexec_fn=obey_permissions)
+    ended.assert_failed(str(folder), "50 events left in channel c1")
     folder.unlink() if obstacle == "file" else folder.chmod(0o755)
     flume.run()
     assert collect(flume) == numbered(1, 50)

@@ -258,8 +258,6 @@ def test_row_groups_hold_the_rows_asked_for_wherever_a_batch_ends(ingestlab, gro
 
 def test_convert_writes_the_same_parquet_on_one_core_as_on_many(ingestlab):
     cores = os.sched_getaffinity(0)
-    if len(cores) == 1:
-        pytest.skip("this machine has one core")
     write_sales(ingestlab, 50_000)
     ingestlab("convert", "sales.csv", "many.parquet")
     ingestlab("convert", "sales.csv", "one.parquet", preexec_fn=lambda: os.sched_setaffinity(0, [min(cores)]))
@@ -444,6 +442,37 @@ def orc_with_snappy_footer():
     return orc_file(b"\x08" + varint(len(footer)) + b"\x10\x02\x18" + varint(1 << 18), footer)
 
 
+def parquet_with_footer(footer):
+    return b"PAR1" + footer + struct.pack("<I", len(footer)) + b"PAR1"
+
+
+def parquet_with_row_groups():
+    """A version, a schema of one empty group, no rows, and then a list of a huge number of row groups."""
+    return parquet_with_footer(
+        b"\x15\x02\x19\x1c\x48\x01r\x15\x00\x00\x16\x00\x19\xfc" + varint(HUGE) + b"\0"
+    )
+
+
+def parquet_with_groups_in_schema(levels, children):
+    group = b"\x35\x00\x18\x01g\x15" + zigzag(children) + b"\0"
+    return parquet_with_footer(b"\x15\x02\x19\xfc" + varint(levels) + group * levels + b"\x16\x00\x19\x0c\0")
+
+
+def orc_with_huge_length(value):
+    """The lengths of three strings or lists, which are one run of 16-bit numbers, become a run of huge ones."""
+    file = io.BytesIO()
+    orc.write_table(pa.table({"a": [value * length for length in (0x1234, 0x2345, 0x1357)]}), file)
+    lengths = b"\x5e\x02\x12\x34\x23\x45\x13\x57"
+    assert file.getvalue().count(lengths) == 1
+    # One run that repeats a number of seven bytes.
+    return file.getvalue().replace(lengths, b"\x30" + (HUGE // 4).to_bytes(7, "big"))
+
+
+def orc_with_type_inside_itself():
+    footer = b"\x22\x08\x08\x0c\x12\x01\x00\x1a\x01a"
+    return orc_file(b"\x08" + varint(len(footer)) + b"\x10\x00", footer)
+
+
 CLAIMS = {
     "header.avro": lambda: b"Obj\x01" + zigzag(1) + zigzag(HUGE) + bytes(64),
     "block.avro": lambda: avro_file(1, b"\x02x", length=HUGE),
@@ -461,6 +490,14 @@ CLAIMS = {
     "inflated-page.parquet": lambda: parquet_with_header_field(1, use_dictionary=False),
     "stored-page.parquet": lambda: parquet_with_header_field(2, use_dictionary=False),
     "dictionary.parquet": lambda: parquet_with_header_field(3, compression="none"),
+    "row-groups.parquet": parquet_with_row_groups,
+    "columns.parquet": lambda: parquet_with_groups_in_schema(1, HUGE),
+    "deep.parquet": lambda: parquet_with_groups_in_schema(100_000, 1),
+    "fixed.avro": lambda: avro_file(1, b"\0", kind=["null", {"type": "fixed", "name": "F", "size": HUGE}]),
+    "strings.orc": lambda: orc_with_huge_length("x"),
+    "lists.orc": lambda: orc_with_huge_length([0]),
+    "block-size.orc": lambda: orc_file(b"\x08\x08\x10\x04\x18" + varint(HUGE)),
+    "types.orc": orc_with_type_inside_itself,
     "footer.orc": lambda: orc_file(b"\x08" + varint(HUGE) + b"\x10\x00"),
     "snappy.orc": orc_with_snappy_footer,
 }

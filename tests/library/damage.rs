@@ -1,25 +1,22 @@
-//! Feeds damaged input to the parsers that we wrote. Any error is fine; a panic is not.
+//! Feeds damaged input to every reader. Any error is fine; a panic is not.
 //!
-//! Each test makes a few hundred seeded attempts. `INGESTLAB_FUZZ_SECONDS=600` makes each run that long instead.
+//! Each test makes a few hundred seeded attempts. `INGESTLAB_FUZZ_SECONDS=600` makes each run that
+//! long instead.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-
-use ingestlab::format::Dataset;
-use ingestlab::format::ReadOptions;
-use ingestlab::format::Scan;
-use ingestlab::home::Workbench;
-use ingestlab::home::Side;
 use ingestlab::base::disk;
-use ingestlab::flume;
-use ingestlab::sqoop;
-use ingestlab::convert;
+use ingestlab::format::{Dataset, ReadOptions, Scan};
+use ingestlab::home::{Side, Workbench};
+use ingestlab::{convert, flume, sqoop};
 
 fn fuzz<T>(prepare: impl FnOnce(&Workbench) -> T, attempt: impl Fn(&Workbench, &T, &mut Rng)) {
     let folder = tempfile::tempdir().unwrap();
-    let workbench = Workbench::open(folder.path(), Path::new(env!("CARGO_BIN_EXE_ingestlab"))).unwrap().repeatable();
+    let workbench = Workbench::open(folder.path(), Path::new(env!("CARGO_BIN_EXE_ingestlab")))
+        .unwrap()
+        .repeatable();
     disk::create_folder(&hdfs(&workbench, "/")).unwrap();
     let prepared = prepare(&workbench);
     let deadline = std::env::var("INGESTLAB_FUZZ_SECONDS")
@@ -40,7 +37,8 @@ fn mutated(original: &[u8], random: &mut Rng) -> Vec<u8> {
     const TELLING: &[u8] = b"\0\x01\x7f\x80\x87\x88\x8c\xfe\xff\",;\\\r\n-.:/ eE";
     let mut bytes = original.to_vec();
     for _ in 0..random.usize(1..5) {
-        let (at, other) = (random.usize(..=bytes.len()), random.usize(..=bytes.len()));
+        let at = random.usize(..=bytes.len());
+        let other = random.usize(..=bytes.len());
         let telling = TELLING[random.usize(..TELLING.len())];
         match random.u8(..6) {
             0 => bytes.truncate(at),
@@ -48,18 +46,34 @@ fn mutated(original: &[u8], random: &mut Rng) -> Vec<u8> {
             2 => {
                 _ = bytes.splice(
                     at..at,
-                    bytes[other..].iter().take(random.usize(..40)).copied().collect::<Vec<_>>(),
+                    bytes[other..]
+                        .iter()
+                        .take(random.usize(..40))
+                        .copied()
+                        .collect::<Vec<_>>(),
                 )
             }
-            3 => bytes.iter_mut().skip(at).take(random.usize(1..9)).for_each(|byte| *byte = telling),
-            _ => bytes.iter_mut().skip(at).take(1).for_each(|byte| *byte = random.u8(..)),
+            3 => bytes
+                .iter_mut()
+                .skip(at)
+                .take(random.usize(1..9))
+                .for_each(|byte| *byte = telling),
+            _ => bytes
+                .iter_mut()
+                .skip(at)
+                .take(1)
+                .for_each(|byte| *byte = random.u8(..)),
         }
     }
     bytes
 }
 
 fn sqoop(workbench: &Workbench, line: &str) -> anyhow::Result<sqoop::Outcome> {
-    sqoop::run(workbench, &shlex::split(line).unwrap(), &mut std::io::sink())
+    sqoop::run(
+        workbench,
+        &shlex::split(line).unwrap(),
+        &mut std::io::sink(),
+    )
 }
 
 fn hdfs(workbench: &Workbench, path: &str) -> std::path::PathBuf {
@@ -71,7 +85,9 @@ fn imported(workbench: &Workbench, imports: &[&str], is_wanted: fn(&Path) -> boo
     for (index, flags) in imports.iter().enumerate() {
         sqoop(
             workbench,
-            &format!("import --connect jdbc:sqlite::sample: -m 1 --target-dir /seeds/{index} {flags}"),
+            &format!(
+                "import --connect jdbc:sqlite::sample: -m 1 --target-dir /seeds/{index} {flags}"
+            ),
         )
         .unwrap();
     }
@@ -85,23 +101,92 @@ fn imported(workbench: &Workbench, imports: &[&str], is_wanted: fn(&Path) -> boo
 
 fn read_damaged(workbench: &Workbench, seeds: &[Vec<u8>], name: &str, random: &mut Rng) {
     let place = workbench.home.place(name, Side::Hdfs).unwrap();
-    std::fs::write(&place.path, mutated(&seeds[random.usize(..seeds.len())], random)).unwrap();
-    let columns = ingestlab::value::Column::all_of(ingestlab::db::sample::sales(&workbench.course).unwrap().schema_ref());
-    let dialect =
-        ingestlab::format::text::Dialect { enclose: Some(b'"'), escape: Some(b'\\'), ..Default::default() };
+    std::fs::write(
+        &place.path,
+        mutated(&seeds[random.usize(..seeds.len())], random),
+    )
+    .unwrap();
+    let columns = ingestlab::value::Column::all_of(
+        ingestlab::db::sample::sales(&workbench.course)
+            .unwrap()
+            .schema_ref(),
+    );
+    let dialect = ingestlab::format::text::Dialect {
+        enclose: Some(b'"'),
+        escape: Some(b'\\'),
+        ..Default::default()
+    };
     let options = if random.u8(..3) == 0 {
-        ReadOptions::laid_out(ingestlab::format::Layout { columns, dialect }, &workbench.log)
+        ReadOptions::laid_out(
+            ingestlab::format::Layout { columns, dialect },
+            &workbench.log,
+        )
     } else {
         ReadOptions::default()
     };
-    let read = Dataset::open(&workbench.home, &place, &ReadOptions { log: workbench.log.clone(), ..options }).and_then(
-        |dataset| {
-            dataset.parts[0].anatomy()?;
-            dataset.read(&Scan::default())?.try_for_each(|batch| batch.map(drop))
-        },
+    let read = || {
+        let dataset = Dataset::open(&workbench.home, &place, &options)?;
+        let rows = dataset
+            .read(&Scan::default())?
+            .try_for_each(|batch| batch.map(drop));
+        dataset.parts[0].anatomy().and(rows)
+    };
+    // Nothing catches a panic of ours, so one would end the test.
+    let _ = read();
+}
+
+/// A table with text, numbers and lists, as `convert` writes it with each of these flags.
+fn converted(workbench: &Workbench, extension: &str, all_flags: &[&str]) -> Vec<Vec<u8>> {
+    // Our ORC writer has no lists.
+    let list = if extension == "orc" {
+        ""
+    } else {
+        r#", "tags": ["a", "b"]"#
+    };
+    let line = |row| format!("{{\"id\": {row}, \"name\": \"store {}\"{list}}}\n", row % 7);
+    std::fs::write(
+        hdfs(workbench, "/rows.jsonl"),
+        (0..40).map(line).collect::<String>(),
+    )
+    .unwrap();
+    let convert = |flags: &&str| {
+        let line = format!("convert hdfs:///rows.jsonl hdfs:///seed.{extension} {flags}");
+        convert::run(
+            workbench,
+            &clap::Parser::parse_from(line.split_whitespace()),
+        )
+        .unwrap();
+        std::fs::read(hdfs(workbench, &format!("/seed.{extension}"))).unwrap()
+    };
+    all_flags.iter().map(convert).collect()
+}
+
+fn fuzz_format(extension: &str) {
+    let codecs = [
+        "--codec none",
+        "--codec snappy",
+        "--codec deflate",
+        "--codec zstd",
+    ];
+    fuzz(
+        |workbench| converted(workbench, extension, &codecs),
+        |workbench, seeds, random| read_damaged(workbench, seeds, "/damaged", random),
     );
-    // That message is what a caught panic becomes.
-    assert!(!read.is_err_and(|error| format!("{error:#}").contains("its own description")));
+}
+
+#[test]
+fn a_damaged_parquet_file_never_panics() {
+    fuzz_format("parquet");
+}
+
+#[test]
+fn a_damaged_orc_file_never_panics() {
+    fuzz_format("orc");
+}
+
+#[test]
+fn a_damaged_avro_file_never_panics() {
+    fuzz_format("avro");
 }
 
 #[test]
@@ -117,43 +202,74 @@ fn a_damaged_sequencefile_never_panics() {
         );
         for flags in ["", "--codec deflate --compression record", "--pack"] {
             let line = format!("convert hdfs:///seeds/0 hdfs:///seed.seq {flags}");
-            convert::run(workbench, &clap::Parser::parse_from(line.split_whitespace())).unwrap();
+            convert::run(
+                workbench,
+                &clap::Parser::parse_from(line.split_whitespace()),
+            )
+            .unwrap();
             seeds.push(std::fs::read(hdfs(workbench, "/seed.seq")).unwrap());
         }
         seeds
     };
-    fuzz(prepare, |workbench, seeds, random| read_damaged(workbench, seeds, "/damaged", random));
+    fuzz(prepare, |workbench, seeds, random| {
+        read_damaged(workbench, seeds, "/damaged", random)
+    });
 }
 
 #[test]
 fn a_damaged_lobfile_never_panics() {
     let prepare = |workbench: &Workbench| {
-        imported(workbench, &["--table documents --where id<4 --inline-lob-limit 1"], |path| {
-            disk::name(path).ends_with(".lob")
-        })
+        imported(
+            workbench,
+            &["--table documents --where id<4 --inline-lob-limit 1"],
+            |path| disk::name(path).ends_with(".lob"),
+        )
     };
-    fuzz(prepare, |workbench, seeds, random| read_damaged(workbench, seeds, "/damaged", random));
+    fuzz(prepare, |workbench, seeds, random| {
+        read_damaged(workbench, seeds, "/damaged", random)
+    });
 }
 
 #[test]
 fn damaged_delimited_text_never_panics() {
-    let spreadsheet = "Title;;\r\n\r\nday;price;note\r\n31/01/2024 9:05 PM;₹1.234,50;\"a;\"\"b\"\"\"\r\n01-Feb-24;(2,00);తెలుగు\r\n";
+    let spreadsheet = "Title;;\r\n\r\nday;price;note\r\n\
+                       31/01/2024 9:05 PM;₹1.234,50;\"a;\"\"b\"\"\"\r\n\
+                       01-Feb-24;(2,00);తెలుగు\r\n";
     let prepare = |workbench: &Workbench| {
         vec![
-            workbench.course.bytes("data/sales.csv").unwrap().into_owned(),
+            workbench
+                .course
+                .bytes("data/sales.csv")
+                .unwrap()
+                .into_owned(),
             spreadsheet.into(),
             "D1,\"a\\\"b\",c\\,d,externalLob(lf,_lob/a.lob,1,2),e,1,2.0,null\n".into(),
         ]
     };
-    fuzz(prepare, |workbench, seeds, random| read_damaged(workbench, seeds, "/damaged.csv", random));
+    fuzz(prepare, |workbench, seeds, random| {
+        read_damaged(workbench, seeds, "/damaged.csv", random)
+    });
 }
 
-fn agent(workbench: &Workbench, channel: &str, sink: &str, flags: &str) -> anyhow::Result<flume::Summary> {
-    let source = "type = seq\nchannels = c\ntotalEvents = 6\nbatchSize = 2\ninterceptors = i\ninterceptors.i.type = timestamp";
-    let parts = [("sources.r", source), ("channels.c", channel), ("sinks.k", sink)];
+fn agent(
+    workbench: &Workbench,
+    channel: &str,
+    sink: &str,
+    flags: &str,
+) -> anyhow::Result<flume::Summary> {
+    let source = "type = seq\nchannels = c\ntotalEvents = 6\nbatchSize = 2\ninterceptors = i\n\
+                  interceptors.i.type = timestamp";
+    let parts = [
+        ("sources.r", source),
+        ("channels.c", channel),
+        ("sinks.k", sink),
+    ];
     let lines: String = parts
         .iter()
-        .flat_map(|(component, keys)| keys.lines().map(move |line| format!("a.{component}.{line}\n")))
+        .flat_map(|(component, keys)| {
+            keys.lines()
+                .map(move |line| format!("a.{component}.{line}\n"))
+        })
         .collect();
     std::fs::write(
         hdfs(workbench, "/a.conf"),
@@ -161,7 +277,9 @@ fn agent(workbench: &Workbench, channel: &str, sink: &str, flags: &str) -> anyho
     )?;
     flume::run(
         workbench,
-        &flume::Launch::from_words(&shlex::split(&format!("agent -f hdfs:///a.conf {flags}")).unwrap())?,
+        &flume::Launch::from_words(
+            &shlex::split(&format!("agent -f hdfs:///a.conf {flags}")).unwrap(),
+        )?,
         &mut std::io::sink(),
     )
 }
@@ -180,10 +298,17 @@ fn a_damaged_channel_log_never_panics() {
         })
     };
     fuzz(prepare, |workbench, files, random| {
-        files.iter().for_each(|(path, bytes)| {
-            std::fs::write(path, if random.u8(..4) > 0 { mutated(bytes, random) } else { bytes.clone() })
-                .unwrap()
-        });
+        for (path, bytes) in files.iter() {
+            std::fs::write(
+                path,
+                if random.u8(..4) > 0 {
+                    mutated(bytes, random)
+                } else {
+                    bytes.clone()
+                },
+            )
+            .unwrap()
+        }
         let _ = agent(workbench, CHANNEL, "type = null", "");
     });
 }
@@ -192,7 +317,9 @@ fn jumble(pieces: &str, most: usize, random: &mut Rng) -> Vec<String> {
     let pieces: Vec<_> = pieces.split('¦').collect();
     (0..random.usize(..=most))
         .map(|_| {
-            (0..1 + usize::from(random.u8(..5) == 0)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+            (0..1 + usize::from(random.u8(..5) == 0))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect()
         })
         .collect()
 }
@@ -202,7 +329,12 @@ fn no_path_escape_panics_or_leaves_the_sinks_folder() {
     fuzz(
         |_| (),
         |workbench, (), random| {
-            let path = jumble("%¦%Y¦%c¦%t¦%z¦%q¦%{¦}¦%{timestamp}¦%[¦]¦%%¦/¦..¦.¦é¦a", 8, random).concat();
+            let path = jumble(
+                "%¦%Y¦%c¦%t¦%z¦%q¦%{¦}¦%{timestamp}¦%[¦]¦%%¦/¦..¦.¦é¦a",
+                8,
+                random,
+            )
+            .concat();
             let zone = jumble("GMT¦+¦-¦5¦:¦30¦é¦IST", 4, random).concat();
             let _ = agent(
                 workbench,
@@ -237,7 +369,9 @@ fn no_sqoop_command_line_panics() {
                 "help",
                 "",
             ];
-            let start = start[random.usize(..start.len())].split_whitespace().map(String::from);
+            let start = start[random.usize(..start.len())]
+                .split_whitespace()
+                .map(String::from);
             let _ = sqoop::run(
                 workbench,
                 &start.chain(jumble(pieces, 6, random)).collect::<Vec<_>>(),

@@ -4,21 +4,15 @@
 //! header   11 bytes of signature, i32 flags, i32 length of an extension (none)
 //! row      i16 fields, and for each an i32 length (-1 for NULL) and the value in network order
 //! end      i16 -1
-//! numeric  i16 count, i16 weight, u16 sign, u16 scale, then digits in base 10,000, the first times 10,000^weight
+//! numeric  i16 count, i16 weight, u16 sign, u16 scale,
+//!          then digits in base 10,000, the first times 10,000^weight
 //! ```
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::value::Builder;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Kind;
-use crate::value::MICROS_A_DAY;
-use crate::value::View;
-use crate::value::jdbc;
-use crate::value::parse;
-use crate::db::Collector;
+use crate::db::collector::Collector;
 use crate::format::hadoop::write_sized;
+use crate::value::{Builder, Cell, Column, Kind, MICROS_A_DAY, View, jdbc, rescale};
 
 pub const HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 pub const END: &[u8] = &[0xff, 0xff];
@@ -45,7 +39,7 @@ pub(super) fn push_row(row: &[u8], collector: &mut Collector) -> Result<()> {
     })
 }
 
-#[inline(always)]
+#[inline]
 fn push_value(bytes: &[u8], builder: &mut Builder) -> Result<()> {
     const INFINITE: &str = "'infinity' is not a point in time";
     let long = || bytes.try_into().map(i64::from_be_bytes);
@@ -60,9 +54,10 @@ fn push_value(bytes: &[u8], builder: &mut Builder) -> Result<()> {
         })),
         Kind::Float => builder.push(Cell::Float(f32::from_bits(int()? as u32))),
         Kind::Double => builder.push(Cell::Double(f64::from_bits(long()? as u64))),
-        Kind::Decimal(_, scale) => {
-            builder.push(Cell::Decimal(numeric(bytes, scale).context("a decimal is NaN or infinite")?, scale))
-        }
+        Kind::Decimal(_, scale) => builder.push(Cell::Decimal(
+            numeric(bytes, scale).context("a decimal is NaN or infinite")?,
+            scale,
+        )),
         Kind::Date => builder.push(Cell::Date(
             Some(int()?)
                 .filter(|days| *days != i32::MIN)
@@ -84,12 +79,17 @@ fn push_value(bytes: &[u8], builder: &mut Builder) -> Result<()> {
 }
 
 fn numeric(bytes: &[u8], scale: i8) -> Option<i128> {
-    let mut words = bytes.chunks_exact(2).map(|pair| i16::from_be_bytes([pair[0], pair[1]]));
-    let (_, weight, sign, _) = (words.next()?, words.next()?, words.next()?, words.next()?);
+    let mut words = bytes
+        .chunks_exact(2)
+        .map(|pair| i16::from_be_bytes([pair[0], pair[1]]));
+    let _ = words.next()?;
+    let weight = words.next()?;
+    let sign = words.next()?;
+    let _ = words.next()?;
     let mut total = 0i128;
     for (index, digit) in words.enumerate() {
         let places = i8::try_from(4 * (index as i32 - i32::from(weight))).ok()?;
-        total = total.checked_add(parse::rescale(digit.into(), places, scale)?)?;
+        total = total.checked_add(rescale(digit.into(), places, scale)?)?;
     }
     match sign {
         0 => Some(total),
@@ -104,17 +104,18 @@ pub fn can_write(column: &Column) -> bool {
 }
 
 /// Each view is of its column's kind.
-#[inline(always)]
+#[inline]
 pub fn write_row(columns: &[Column], views: &[View], row: usize, out: &mut Vec<u8>) -> Result<()> {
     out.extend_from_slice(&(columns.len() as i16).to_be_bytes());
     for (column, view) in columns.iter().zip(views) {
         let written = view.visit(
             row,
-            #[inline(always)]
+            #[inline]
             |cell| write_value(column, cell, out),
         );
-        ensure!(
+        require!(
             written.is_some(),
+            Misfit,
             "column {}: {} is out of range for its type. Repair the value, or widen the column",
             column.name,
             view.get(row)
@@ -123,7 +124,7 @@ pub fn write_row(columns: &[Column], views: &[View], row: usize, out: &mut Vec<u
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 fn write_value(column: &Column, cell: Cell, out: &mut Vec<u8>) -> Option<()> {
     match cell {
         Cell::Null => out.extend_from_slice(&(-1i32).to_be_bytes()),
@@ -138,9 +139,12 @@ fn write_value(column: &Column, cell: Cell, out: &mut Vec<u8>) -> Option<()> {
         Cell::Decimal(digits, scale) => write_numeric(digits, scale as u32, out),
         Cell::Text(text) => write_sized(text.as_bytes(), out),
         Cell::Bytes(bytes) => write_sized(bytes, out),
-        // As text, and so by INSERT, the server refuses the year 0, which is a placeholder more often than 1 BC.
+        // As text, and so by INSERT, the server refuses the year 0, which is a placeholder more
+        // often than 1 BC.
         Cell::Date(days @ FIRST_DAY..) => write_sized(&(days - EPOCH_DAYS).to_be_bytes(), out),
-        Cell::Timestamp(micros @ FIRST_MICROS..) => write_sized(&(micros - EPOCH_MICROS).to_be_bytes(), out),
+        Cell::Timestamp(micros @ FIRST_MICROS..) => {
+            write_sized(&(micros - EPOCH_MICROS).to_be_bytes(), out)
+        }
         Cell::Time(micros) => write_sized(&micros.to_be_bytes(), out),
         Cell::Date(_) | Cell::Timestamp(_) | Cell::Number(_) | Cell::Json(_) => return None,
     }
@@ -149,20 +153,29 @@ fn write_value(column: &Column, cell: Cell, out: &mut Vec<u8>) -> Option<()> {
 
 fn write_numeric(digits: i128, scale: u32, out: &mut Vec<u8>) {
     // The point falls between two groups, so the last group may have to be filled with zeros.
-    let (mut groups, mut rest, filled) =
-        ([0i16; 11], digits.unsigned_abs(), scale.next_multiple_of(4) - scale);
+    let mut groups = [0i16; 11];
+    let mut rest = digits.unsigned_abs();
+    let filled = scale.next_multiple_of(4) - scale;
     let unit = 10u128.pow(4 - filled);
-    (groups[0], rest) = ((rest % unit) as i16 * 10i16.pow(filled), rest / unit);
+    groups[0] = (rest % unit) as i16 * 10i16.pow(filled);
+    rest /= unit;
     let mut count = 1;
     while rest > 0 {
-        (groups[count], rest, count) = ((rest % 10_000) as i16, rest / 10_000, count + 1);
+        groups[count] = (rest % 10_000) as i16;
+        rest /= 10_000;
+        count += 1;
     }
     let weight = count as i16 - 1 - scale.div_ceil(4) as i16;
     out.extend_from_slice(&(8 + 2 * count as i32).to_be_bytes());
-    let head = [count as i16, weight, if digits < 0 { NEGATIVE } else { 0 }, scale as i16];
-    head.iter()
-        .chain(groups[..count].iter().rev())
-        .for_each(|word| out.extend_from_slice(&word.to_be_bytes()));
+    let head = [
+        count as i16,
+        weight,
+        if digits < 0 { NEGATIVE } else { 0 },
+        scale as i16,
+    ];
+    for word in head.iter().chain(groups[..count].iter().rev()) {
+        out.extend_from_slice(&word.to_be_bytes());
+    }
 }
 
 #[cfg(test)]
@@ -173,10 +186,15 @@ mod tests {
     fn a_decimal_reads_back_as_it_was_written() {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..20_000 {
-            let (digits, scale, mut out) =
-                (random.i128(..) >> random.u32(1..128), random.i8(0..=38), Vec::new());
+            let digits = random.i128(..) >> random.u32(1..128);
+            let scale = random.i8(0..=38);
+            let mut out = Vec::new();
             write_numeric(digits, scale as u32, &mut out);
-            assert_eq!(numeric(&out[4..], scale), Some(digits), "{digits} at scale {scale}");
+            assert_eq!(
+                numeric(&out[4..], scale),
+                Some(digits),
+                "{digits} at scale {scale}"
+            );
         }
     }
 }

@@ -4,10 +4,7 @@ use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
 use super::binary;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Style;
-use crate::value::View;
+use crate::value::{Cell, Column, Style, View};
 
 pub struct Load<'a> {
     columns: &'a [Column],
@@ -17,16 +14,25 @@ pub struct Load<'a> {
 
 impl<'a> Load<'a> {
     pub fn new(columns: &'a [Column]) -> Self {
-        Self { columns, is_binary: columns.iter().all(binary::can_write), rows: 0 }
+        Self {
+            columns,
+            is_binary: columns.iter().all(binary::can_write),
+            rows: 0,
+        }
     }
 
     /// The form's name, and what comes before and after its rows.
     pub fn form(&self) -> (&'static str, &'static [u8], &'static [u8]) {
-        if self.is_binary { ("binary", binary::HEADER, binary::END) } else { ("text", &[], &[]) }
+        if self.is_binary {
+            ("binary", binary::HEADER, binary::END)
+        } else {
+            ("text", &[], &[])
+        }
     }
 
     pub fn encode(&mut self, batch: &RecordBatch) -> Result<Vec<u8>> {
-        let (views, mut out) = (View::all(batch)?, Vec::with_capacity(2 * batch.get_array_memory_size()));
+        let views = View::all(batch)?;
+        let mut out = Vec::with_capacity(2 * batch.get_array_memory_size());
         for row in 0..batch.num_rows() {
             self.rows += 1;
             if self.is_binary {

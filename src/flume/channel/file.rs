@@ -1,13 +1,13 @@
-//! The file channel writes each batch to disk before it accepts it, so its events survive a kill. `log.rs` has the
-//! layout of its files.
+//! The file channel writes each batch to disk before it accepts it, so its events survive a kill.
+//! `log.rs` has the layout of its files.
 
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 
-use super::Storage;
 use super::log::{self, LogReader, LogWriter};
+use super::storage::Storage;
 use crate::base::log::Log;
 use crate::base::parallel::lock;
 use crate::flume::config::Scope;
@@ -25,16 +25,31 @@ struct OnDisk {
 
 pub fn build(scope: &Scope) -> Box<dyn Storage> {
     scope.accept(&[
-        "checkpointInterval", "maxFileSize", "minimumRequiredSpace", "fsyncPerTransaction", "fsyncInterval", "checkpointOnClose",
-        "useDualCheckpoints", "backupCheckpointDir", "compressBackupCheckpoint", "use-fast-replay", "use-log-replay-v1",
+        "checkpointInterval",
+        "maxFileSize",
+        "minimumRequiredSpace",
+        "fsyncPerTransaction",
+        "fsyncInterval",
+        "checkpointOnClose",
+        "useDualCheckpoints",
+        "backupCheckpointDir",
+        "compressBackupCheckpoint",
+        "use-fast-replay",
+        "use-log-replay-v1",
     ]);
     // The checkpoint lies beside the log, so that the two cannot be parted.
-    let first_data_folder = scope.get("dataDirs").and_then(|folders| folders.split(',').next());
+    let first_data_folder = scope
+        .get("dataDirs")
+        .and_then(|folders| folders.split(',').next());
     let folder = first_data_folder
         .or(scope.get("checkpointDir"))
         .and_then(|typed| scope.place("dataDirs", typed.trim(), Side::Local))
         .map_or(scope.state_path(".channel"), |place| place.path);
-    Box::new(OnDisk { folder, writer: Mutex::default(), reader: Mutex::default() })
+    Box::new(OnDisk {
+        folder,
+        writer: Mutex::default(),
+        reader: Mutex::default(),
+    })
 }
 
 impl Storage for OnDisk {
@@ -46,7 +61,10 @@ impl Storage for OnDisk {
     }
 
     fn add(&self, events: &mut Vec<Event>) -> Result<()> {
-        lock(&self.writer).as_mut().context(NOT_OPEN)?.append(events)?;
+        lock(&self.writer)
+            .as_mut()
+            .context(NOT_OPEN)?
+            .append(events)?;
         events.clear();
         Ok(())
     }
@@ -71,6 +89,8 @@ impl Storage for OnDisk {
     }
 
     fn full_message(&self) -> &'static str {
-        "org.apache.flume.ChannelFullException: The channel has reached it's capacity. This might be the result of a sink on the channel having too low of batch size, a downstream system running slower than normal, or that the channel capacity is just too low."
+        "org.apache.flume.ChannelFullException: The channel has reached it's capacity. This \
+         might be the result of a sink on the channel having too low of batch size, a downstream \
+         system running slower than normal, or that the channel capacity is just too low."
     }
 }

@@ -1,11 +1,12 @@
-//! The memory channel keeps its events in a list. It is fast, and it loses them if the agent is killed.
+//! The memory channel keeps its events in a list. It is fast, and it loses them if the agent is
+//! killed.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::Storage;
+use super::storage::Storage;
 use crate::base::parallel::lock;
 use crate::flume::config::{Scope, Severity};
 use crate::flume::event::Event;
@@ -21,9 +22,13 @@ struct Memory {
 
 pub fn build(scope: &Scope) -> Box<dyn Storage> {
     scope.accept(&["byteCapacityBufferPercentage"]);
-    let note = "a memory channel loses what it holds if the agent is killed. If that matters, use type = file";
+    let note = "a memory channel loses what it holds if the agent is killed. If that matters, \
+                use type = file";
     scope.report(Severity::Note, "type", note);
-    Box::new(Memory { events: Mutex::default(), byte_capacity: scope.number("byteCapacity", DEFAULT_BYTE_CAPACITY, 0) })
+    Box::new(Memory {
+        events: Mutex::default(),
+        byte_capacity: scope.number("byteCapacity", DEFAULT_BYTE_CAPACITY, 0),
+    })
 }
 
 impl Storage for Memory {
@@ -56,6 +61,7 @@ impl Storage for Memory {
     }
 
     fn full_message(&self) -> &'static str {
-        "org.apache.flume.ChannelFullException: Space for commit to queue couldn't be acquired. Sinks are likely not keeping up with sources, or the buffer size is too tight"
+        "org.apache.flume.ChannelFullException: Space for commit to queue couldn't be acquired. \
+         Sinks are likely not keeping up with sources, or the buffer size is too tight"
     }
 }

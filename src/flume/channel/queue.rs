@@ -1,12 +1,12 @@
-//! What every kind of channel does alike: it counts its events, refuses a batch that does not fit, and gives each
-//! sink a transaction.
+//! What every kind of channel does alike: it counts its events, refuses a batch that does not fit,
+//! and gives each sink a transaction.
 
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::Storage;
+use super::storage::Storage;
 use crate::base::log::Log;
 use crate::base::parallel::lock;
 use crate::flume::config::Scope;
@@ -42,7 +42,13 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn new(scope: &Scope, kind: &'static str, capacity: usize, transaction_capacity: usize, storage: Box<dyn Storage>) -> Self {
+    pub fn new(
+        scope: &Scope,
+        kind: &'static str,
+        capacity: usize,
+        transaction_capacity: usize,
+        storage: Box<dyn Storage>,
+    ) -> Self {
         Self {
             name: scope.name.clone(),
             kind,
@@ -66,7 +72,10 @@ impl Channel {
     }
 
     pub fn open(&self, log: &Log) -> Result<()> {
-        let size = self.storage.open(log).with_context(|| format!("channel {} cannot start", self.name))?;
+        let size = self
+            .storage
+            .open(log)
+            .with_context(|| format!("channel {} cannot start", self.name))?;
         self.update(|level| {
             level.size = size;
             level.peak = size;
@@ -89,7 +98,10 @@ impl Channel {
     }
 
     fn wait_until(&self, timeout: Duration, is_ready: impl Fn(&Level) -> bool) {
-        drop(self.changed.wait_timeout_while(lock(&self.level), timeout, |level| !is_ready(level)));
+        drop(
+            self.changed
+                .wait_timeout_while(lock(&self.level), timeout, |level| !is_ready(level)),
+        );
     }
 
     pub fn wait_for_events(&self, timeout: Duration) {
@@ -111,13 +123,20 @@ impl Channel {
         let bytes = self.weight(events);
         let byte_capacity = self.storage.byte_capacity().unwrap_or(usize::MAX);
         let has_room = |level: &Level| {
-            level.size + count <= self.capacity && (level.size == 0 || level.bytes + bytes <= byte_capacity)
+            level.size + count <= self.capacity
+                && (level.size == 0 || level.bytes + bytes <= byte_capacity)
         };
         self.wait_until(patience, |level| has_room(level) || level.takers == 0);
         if !has_room(&lock(&self.level)) {
             return Ok(false);
         }
-        self.storage.add(events).with_context(|| format!("channel {} cannot be written. What it had committed is safe: make room, and start the agent again", self.name))?;
+        self.storage.add(events).with_context(|| {
+            format!(
+                "channel {} cannot be written. What it had committed is safe: make room, and \
+                 start the agent again",
+                self.name
+            )
+        })?;
         self.update(|level| {
             level.size += count;
             level.bytes += bytes;
@@ -131,8 +150,15 @@ impl Channel {
     pub fn take(&self, most: usize) -> Result<Taken<'_>> {
         let turn = lock(&self.taking);
         let count = most.min(lock(&self.level).size);
-        let events = self.storage.lend(count).with_context(|| format!("channel {} cannot be read", self.name))?;
-        Ok(Taken { channel: self, events, _turn: turn })
+        let events = self
+            .storage
+            .lend(count)
+            .with_context(|| format!("channel {} cannot be read", self.name))?;
+        Ok(Taken {
+            channel: self,
+            events,
+            _turn: turn,
+        })
     }
 }
 
@@ -146,7 +172,10 @@ pub struct Taken<'a> {
 impl Taken<'_> {
     pub fn commit(mut self) -> Result<()> {
         let channel = self.channel;
-        channel.storage.commit().with_context(|| format!("channel {} cannot write its checkpoint", channel.name))?;
+        channel
+            .storage
+            .commit()
+            .with_context(|| format!("channel {} cannot write its checkpoint", channel.name))?;
         let events = std::mem::take(&mut self.events);
         let bytes = channel.weight(&events);
         channel.update(|level| {
@@ -161,6 +190,8 @@ impl Taken<'_> {
 
 impl Drop for Taken<'_> {
     fn drop(&mut self) {
-        self.channel.storage.roll_back(std::mem::take(&mut self.events));
+        self.channel
+            .storage
+            .roll_back(std::mem::take(&mut self.events));
     }
 }

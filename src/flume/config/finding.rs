@@ -26,4 +26,3 @@ impl Display for Finding {
         write!(f, "{}: {severity}: {}", self.line, self.message)
     }
 }
-

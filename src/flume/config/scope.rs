@@ -6,21 +6,27 @@ use std::str::FromStr;
 
 use anyhow::Result;
 
-use super::{Config, Severity};
+use super::finding::Severity;
+use super::properties::Config;
 use crate::base::words;
 use crate::home::{Place, Side};
 
 /// One value that a `type` key can have.
 pub struct ComponentType<T> {
     pub name: &'static str,
-    /// The last part of Flume's Java class name, which a config may give in place of the short name.
+    /// The last part of Flume's Java class name, which a config may give in place of the short
+    /// name.
     class: &'static str,
     pub definition: T,
 }
 
 impl<T> ComponentType<T> {
     pub const fn new(name: &'static str, class: &'static str, definition: T) -> Self {
-        Self { name, class, definition }
+        Self {
+            name,
+            class,
+            definition,
+        }
     }
 }
 
@@ -35,7 +41,11 @@ pub struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// All of the agent's keys.
     pub fn root(config: &'a Config<'a>) -> Self {
-        Self { config, prefix: String::new(), name: config.agent.clone() }
+        Self {
+            config,
+            prefix: String::new(),
+            name: config.agent.clone(),
+        }
     }
 
     /// The keys under `path`, such as `sources.r1`.
@@ -53,7 +63,10 @@ impl<'a> Scope<'a> {
 
     pub fn get(&self, key: &str) -> Option<&'a str> {
         self.config.asked.borrow_mut().insert(self.full(key));
-        self.config.entries.get(&self.full(key)).map(|entry| entry.value.as_str())
+        self.config
+            .entries
+            .get(&self.full(key))
+            .map(|entry| entry.value.as_str())
     }
 
     pub fn text(&self, key: &str, default: &str) -> String {
@@ -62,7 +75,10 @@ impl<'a> Scope<'a> {
 
     pub fn required(&self, key: &str) -> &'a str {
         self.get(key).unwrap_or_else(|| {
-            self.error(key, format!("{}.{} is missing", self.config.agent, self.full(key)));
+            self.error(
+                key,
+                format!("{}.{} is missing", self.config.agent, self.full(key)),
+            );
             ""
         })
     }
@@ -70,32 +86,55 @@ impl<'a> Scope<'a> {
     pub fn list(&self, key: &str) -> Vec<&'a str> {
         let value = self.get(key).unwrap_or_default();
         if value.contains(',') {
-            self.error(key, "names are separated by spaces: a comma becomes part of the name. Remove it");
-        }
-        let mut seen = BTreeSet::new();
-        value.split([',', ' ', '\t']).filter(|name| !name.is_empty() && seen.insert(*name)).collect()
-    }
-
-    pub fn number<T: FromStr + PartialOrd + Display + Copy>(&self, key: &str, default: T, least: T) -> T {
-        let Some(value) = self.get(key) else { return default };
-        value.parse().ok().filter(|number| *number >= least).unwrap_or_else(|| {
             self.error(
                 key,
-                format!("{key} takes a plain whole number, {least} or more, not {}", words::excerpt(value)),
+                "names are separated by spaces: a comma becomes part of the name. Remove it",
             );
-            default
-        })
+        }
+        let mut seen = BTreeSet::new();
+        value
+            .split([',', ' ', '\t'])
+            .filter(|name| !name.is_empty() && seen.insert(*name))
+            .collect()
+    }
+
+    pub fn number<T: FromStr + PartialOrd + Display + Copy>(
+        &self,
+        key: &str,
+        default: T,
+        least: T,
+    ) -> T {
+        let Some(value) = self.get(key) else {
+            return default;
+        };
+        value
+            .parse()
+            .ok()
+            .filter(|number| *number >= least)
+            .unwrap_or_else(|| {
+                self.error(
+                    key,
+                    format!(
+                        "{key} takes a plain whole number, {least} or more, not {}",
+                        words::excerpt(value)
+                    ),
+                );
+                default
+            })
     }
 
     pub fn flag(&self, key: &str, default: bool) -> bool {
-        self.choice(key, &[("true", true), ("false", false)]).unwrap_or(default)
+        self.choice(key, &[("true", true), ("false", false)])
+            .unwrap_or(default)
     }
 
     /// One of several words, in any letter case.
     pub fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Option<T> {
         let value = self.get(key)?;
-        let chosen =
-            choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(value)).map(|(_, choice)| *choice);
+        let chosen = choices
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(value))
+            .map(|(_, choice)| *choice);
         if chosen.is_none() {
             self.error(
                 key,
@@ -110,13 +149,20 @@ impl<'a> Scope<'a> {
     }
 
     /// The one of `types` that `key` names. `what` is the word for the component, such as "sink".
-    pub fn kind<'t, T>(&self, key: &str, what: &str, types: &'t [ComponentType<T>]) -> Option<&'t ComponentType<T>> {
+    pub fn kind<'t, T>(
+        &self,
+        key: &str,
+        what: &str,
+        types: &'t [ComponentType<T>],
+    ) -> Option<&'t ComponentType<T>> {
         let typed = self.required(key);
         let class = typed
             .strip_prefix("org.apache.flume.")
             .and_then(|name| name.rsplit('.').next())
             .map(|name| name.trim_end_matches("$Builder"));
-        let found = types.iter().find(|kind| kind.name.eq_ignore_ascii_case(typed) || class == Some(kind.class));
+        let found = types
+            .iter()
+            .find(|kind| kind.name.eq_ignore_ascii_case(typed) || class == Some(kind.class));
         if found.is_some() {
             return found;
         }
@@ -125,25 +171,44 @@ impl<'a> Scope<'a> {
         if !typed.is_empty() {
             let names: Vec<_> = types.iter().map(|kind| kind.name).collect();
             let hint = words::did_you_mean(typed, &names);
-            self.error(key, format!("the {what} type {typed} is not supported.{hint} ingestlab has {}", names.join(", ")));
+            self.error(
+                key,
+                format!(
+                    "the {what} type {typed} is not supported.{hint} ingestlab has {}",
+                    names.join(", ")
+                ),
+            );
         }
         None
     }
 
     /// Like [`Scope::kind`], for a key that may be left out. The first of `types` is the default.
-    pub fn kind_or_first<'t, T>(&self, key: &str, what: &str, types: &'t [ComponentType<T>]) -> &'t ComponentType<T> {
-        self.get(key).and_then(|_| self.kind(key, what, types)).unwrap_or(&types[0])
+    pub fn kind_or_first<'t, T>(
+        &self,
+        key: &str,
+        what: &str,
+        types: &'t [ComponentType<T>],
+    ) -> &'t ComponentType<T> {
+        self.get(key)
+            .and_then(|_| self.kind(key, what, types))
+            .unwrap_or(&types[0])
     }
 
     pub fn place(&self, key: &str, typed: &str, bare: Side) -> Option<Place> {
         let home = &self.config.workbench.home;
-        self.checked(key, Some(typed).filter(|typed| !typed.is_empty()).map(|typed| home.place(typed, bare))?)
+        self.checked(
+            key,
+            Some(typed)
+                .filter(|typed| !typed.is_empty())
+                .map(|typed| home.place(typed, bare))?,
+        )
     }
 
     /// Where a component keeps its state if the config does not say: in the home, one set an agent.
     pub fn state_path(&self, suffix: &str) -> std::path::PathBuf {
         let safe = |name: &str| {
-            percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC).to_string()
+            percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC)
+                .to_string()
         };
         self.config
             .workbench
@@ -155,27 +220,43 @@ impl<'a> Scope<'a> {
     }
 
     pub fn checked<T>(&self, key: &str, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.error(key, format!("{key}: {error:#}"))).ok()
+        result
+            .map_err(|error| self.error(key, format!("{key}: {error:#}")))
+            .ok()
     }
 
     /// The settings under `path`, whose names are the user's own.
     pub fn pairs(&self, path: &str) -> Vec<(String, &'a str)> {
         let prefix = self.full(path);
-        let keys = self.config.entries.keys().filter_map(|key| key.strip_prefix(&prefix));
-        keys.filter_map(|name| Some((name.to_string(), self.get(&format!("{path}{name}"))?))).collect()
+        let keys = self
+            .config
+            .entries
+            .keys()
+            .filter_map(|key| key.strip_prefix(&prefix));
+        keys.filter_map(|name| Some((name.to_string(), self.get(&format!("{path}{name}"))?)))
+            .collect()
     }
 
     /// Whether any key or value here has this word in it.
     pub fn mentions(&self, word: &str) -> bool {
-        let own = self.config.entries.iter().filter(|(key, _)| key.starts_with(&self.prefix));
+        let own = self
+            .config
+            .entries
+            .iter()
+            .filter(|(key, _)| key.starts_with(&self.prefix));
         own.map(|(key, entry)| format!("{key}={}", entry.value).to_lowercase())
             .any(|line| line.contains(word))
     }
 
-    /// Keys that tune what we do not have, such as thread pools. One that is empty or ends in a dot is a prefix.
+    /// Keys that tune what we do not have, such as thread pools. One that is empty or ends in a dot
+    /// is a prefix.
     pub fn accept(&self, keys: &[&str]) {
         for key in keys {
-            if key.is_empty() || key.ends_with('.') { self.pairs(key); } else { self.get(key); }
+            if key.is_empty() || key.ends_with('.') {
+                self.pairs(key);
+            } else {
+                self.get(key);
+            }
         }
     }
 
@@ -187,11 +268,19 @@ impl<'a> Scope<'a> {
     pub fn report(&self, severity: Severity, key: &str, message: impl Into<String>) {
         let entries = &self.config.entries;
         let first = || {
-            entries.iter().filter(|(key, _)| key.starts_with(&self.prefix)).map(|(_, entry)| entry.line).min()
+            entries
+                .iter()
+                .filter(|(key, _)| key.starts_with(&self.prefix))
+                .map(|(_, entry)| entry.line)
+                .min()
         };
         self.config.find(
             severity,
-            entries.get(&self.full(key)).map(|entry| entry.line).or_else(first).unwrap_or(1),
+            entries
+                .get(&self.full(key))
+                .map(|entry| entry.line)
+                .or_else(first)
+                .unwrap_or(1),
             message.into(),
         );
     }

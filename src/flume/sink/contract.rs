@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Roll;
+use super::roll::Roll;
 use crate::flume::event::Event;
 
 pub trait Sink: Send {

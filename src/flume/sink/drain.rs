@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::Sink;
+use super::contract::Sink;
 use crate::flume::channel::Channel;
 use crate::flume::drill::{Pause, Point};
 
@@ -22,14 +22,17 @@ pub struct Drain {
 }
 
 impl Drain {
-    /// Says whether any event moved. The channel forgets a batch only after the sink has made it safe.
+    /// Says whether any event moved. The channel forgets a batch only after the sink has made it
+    /// safe.
     pub(super) fn step(&mut self, pause: &Pause) -> Result<bool> {
         let taken = self.channel.take(self.batch_size)?;
         let count = taken.events.len() as u64;
         if count == 0 {
             return Ok(false);
         }
-        self.sink.write(&taken.events).with_context(|| format!("sink {}", self.name))?;
+        self.sink
+            .write(&taken.events)
+            .with_context(|| format!("sink {}", self.name))?;
         pause.reach(Point::Written)?;
         taken.commit()?;
         self.delivered += count;
@@ -38,6 +41,8 @@ impl Drain {
     }
 
     pub fn settle(&mut self, is_last: bool) -> Result<()> {
-        self.sink.settle(is_last).with_context(|| format!("sink {}", self.name))
+        self.sink
+            .settle(is_last)
+            .with_context(|| format!("sink {}", self.name))
     }
 }

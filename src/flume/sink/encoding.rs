@@ -1,27 +1,28 @@
-//! Events as the bytes of a file. After every flush the bytes so far are a whole file of their format, which is
-//! what lets a restart cut a file back to its last flush.
+//! Events as the bytes of a file. After every flush the bytes so far are a whole file of their
+//! format, which is what lets a restart cut a file back to its last flush.
 
 use anyhow::Result;
 
 use crate::base::clock::Clock;
-use crate::value::Kind;
 use crate::flume::event::Event;
 use crate::format::Codec;
-use crate::format::avro::container::Header as AvroHeader;
-use crate::format::avro::container::write_bytes;
-use crate::format::avro::container::write_long;
-use crate::format::hadoop::write_sized;
-use crate::format::hadoop::write_text;
-use crate::format::sequencefile::Compression;
-use crate::format::sequencefile::Header;
-use crate::format::sequencefile::PairWriter;
-use crate::format::sequencefile::Writable;
+use crate::format::avro::container::{Header as AvroHeader, write_bytes, write_long};
+use crate::format::hadoop::{write_sized, write_text};
+use crate::format::sequencefile::{Compression, Header, PairWriter, Writable};
+use crate::value::Kind;
 
-const EVENT_SCHEMA: &str = r#"{"type":"record","name":"Event","fields":[{"name":"headers","type":{"type":"map","values":"string"}},{"name":"body","type":"bytes"}]}"#;
+const EVENT_SCHEMA: &str = concat!(
+    r#"{"type":"record","name":"Event","fields":["#,
+    r#"{"name":"headers","type":{"type":"map","values":"string"}},"#,
+    r#"{"name":"body","type":"bytes"}]}"#
+);
 
 #[derive(Clone, Copy)]
 pub enum Serializer {
-    Text { has_headers: bool, has_newline: bool },
+    Text {
+        has_headers: bool,
+        has_newline: bool,
+    },
     Avro(Codec),
 }
 
@@ -56,8 +57,9 @@ impl Encoder {
         let mut ready = Vec::new();
         let (form, codec) = match encoding {
             Encoding::Sequence { is_text, codec } => {
-                let [key_class, value_class] = [Kind::Long, if is_text { Kind::Text } else { Kind::Bytes }]
-                    .map(|kind| Writable::class_for(kind).unwrap_or_default());
+                let [key_class, value_class] =
+                    [Kind::Long, if is_text { Kind::Text } else { Kind::Bytes }]
+                        .map(|kind| Writable::class_for(kind).unwrap_or_default());
                 let header = Header {
                     key_class,
                     value_class,
@@ -68,9 +70,19 @@ impl Encoder {
                 };
                 (Form::Pairs(PairWriter::new(header), is_text), Codec::None)
             }
-            Encoding::Stream(Serializer::Text { has_headers, has_newline }, codec) => {
-                (Form::Text { has_headers, has_newline }, codec)
-            }
+            Encoding::Stream(
+                Serializer::Text {
+                    has_headers,
+                    has_newline,
+                },
+                codec,
+            ) => (
+                Form::Text {
+                    has_headers,
+                    has_newline,
+                },
+                codec,
+            ),
             Encoding::Stream(Serializer::Avro(inner), codec) => {
                 let header = AvroHeader {
                     names_null_codec: true,
@@ -80,13 +92,21 @@ impl Encoder {
                 (Form::Avro(header, 0), codec)
             }
         };
-        Self { form, codec, scratch: Vec::new(), ready }
+        Self {
+            form,
+            codec,
+            scratch: Vec::new(),
+            ready,
+        }
     }
 
     #[inline]
     pub fn append(&mut self, event: &Event, now_ms: i64) -> Result<()> {
         match &mut self.form {
-            Form::Text { has_headers, has_newline } => {
+            Form::Text {
+                has_headers,
+                has_newline,
+            } => {
                 if *has_headers {
                     self.ready.extend((event.headers_text() + " ").bytes());
                 }
@@ -96,19 +116,20 @@ impl Encoder {
             Form::Pairs(pairs, is_text) => {
                 self.scratch.clear();
                 (if *is_text { write_text } else { write_sized })(&event.body, &mut self.scratch);
-                let time: i64 =
-                    event.header("timestamp").and_then(|text| text.parse().ok()).unwrap_or(now_ms);
+                let time: i64 = event
+                    .header("timestamp")
+                    .and_then(|text| text.parse().ok())
+                    .unwrap_or(now_ms);
                 pairs.append(&time.to_be_bytes(), &self.scratch)?;
             }
             Form::Avro(_, events) => {
                 if !event.headers.is_empty() {
                     write_long(event.headers.len() as i64, &mut self.scratch);
                 }
-                event
-                    .headers_in_java_order()
-                    .into_iter()
-                    .flat_map(|(key, value)| [key, value])
-                    .for_each(|text| write_bytes(text.as_bytes(), &mut self.scratch));
+                for (key, value) in event.headers_in_java_order() {
+                    write_bytes(key.as_bytes(), &mut self.scratch);
+                    write_bytes(value.as_bytes(), &mut self.scratch);
+                }
                 write_long(0, &mut self.scratch);
                 write_bytes(&event.body, &mut self.scratch);
                 *events += 1;
@@ -121,7 +142,9 @@ impl Encoder {
     pub fn flush(&mut self) -> Result<Vec<u8>> {
         match &mut self.form {
             Form::Text { .. } => {}
-            Form::Pairs(pairs, _) => pairs.sync().and_then(|()| Ok(pairs.drain(&mut self.ready)?))?,
+            Form::Pairs(pairs, _) => pairs
+                .sync()
+                .and_then(|()| Ok(pairs.drain(&mut self.ready)?))?,
             Form::Avro(header, events) => {
                 header.compress(&mut self.scratch)?;
                 header.write_block(std::mem::take(events), &self.scratch, &mut self.ready);
@@ -129,6 +152,10 @@ impl Encoder {
             }
         }
         let ready = std::mem::take(&mut self.ready);
-        if self.codec == Codec::None { Ok(ready) } else { self.codec.compress(&ready) }
+        if self.codec == Codec::None {
+            Ok(ready)
+        } else {
+            self.codec.compress(&ready)
+        }
     }
 }

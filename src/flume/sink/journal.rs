@@ -1,19 +1,19 @@
-//! What a sink has open, so that the next start can finish the files of a killed run. Flume never does.
+//! A record on disk of the files that a sink has open, so that the next start can finish those of a
+//! killed run. Flume has no such record.
 //!
-//! Format 1 is a line of JSON for each change, `{"format": 1, "open", "done", "length"}`, of which a file's last
-//! counts. Its length is one at which the file was whole and synced. Whatever lies beyond belongs to a batch that
-//! its channel still holds, and is cut off.
+//! Format 1 is a line of JSON for each change, `{"format": 1, "open", "done", "length"}`, of which
+//! a file's last counts. Its length is one at which the file was whole and synced. Whatever lies
+//! beyond belongs to a batch that its channel still holds, and is cut off.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::base::disk;
-use crate::base::disk::Lock;
+use crate::base::disk::{self, Lock};
 use crate::base::log::Log;
 use crate::base::platform;
 
@@ -30,12 +30,21 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(open: PathBuf, done: PathBuf) -> Self {
-        Self { format: FORMAT_VERSION, open, done, length: 0 }
+        Self {
+            format: FORMAT_VERSION,
+            open,
+            done,
+            length: 0,
+        }
     }
 
     /// An entry for the same name under which [`Entry::finish`] changes nothing.
     pub fn disowned(self) -> Self {
-        Self { done: self.open.clone(), length: u64::MAX, ..self }
+        Self {
+            done: self.open.clone(),
+            length: u64::MAX,
+            ..self
+        }
     }
 
     /// Cuts the file back to its last whole length, and gives it its final name.
@@ -65,11 +74,13 @@ impl Journal {
     /// Finishes what every dead journal in `folder` lists, and starts a new one.
     pub fn start(folder: &Path, log: &Log) -> Result<Self> {
         let _turn = Lock::wait(&folder.join("starting.lock"))?;
-        for path in disk::list(folder)?
-            .into_iter()
-            .filter(|path| path.extension().is_some_and(|extension| extension == "jsonl"))
-        {
-            let Some(_lock) = Lock::attempt(&path.with_extension("lock"))? else { continue };
+        for path in disk::list(folder)?.into_iter().filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "jsonl")
+        }) {
+            let Some(_lock) = Lock::attempt(&path.with_extension("lock"))? else {
+                continue;
+            };
             let lines = fs::read(&path).unwrap_or_default();
             let entries = lines
                 .split(|byte| *byte == b'\n')
@@ -80,14 +91,18 @@ impl Journal {
                 .into_values()
                 .filter(|entry| entry.open.exists())
             {
-                ensure!(
+                require!(
                     entry.format <= FORMAT_VERSION,
+                    Unsupported,
                     "{} is from a newer ingestlab. Upgrade ingestlab",
                     path.display()
                 );
                 entry.finish()?;
                 if entry.length > 0 && entry.open != entry.done {
-                    log.info(format_args!("Finished {}, which a killed run left open", entry.done.display()));
+                    log.info(format_args!(
+                        "Finished {}, which a killed run left open",
+                        entry.done.display()
+                    ));
                 }
             }
             Self::remove(&path)?;
@@ -100,7 +115,12 @@ impl Journal {
             .open(&path)
             .with_context(|| format!("cannot write {}", path.display()))?;
         platform::sync_folder(folder)?;
-        Ok(Self { path, file, written: 0, _lock: lock })
+        Ok(Self {
+            path,
+            file,
+            written: 0,
+            _lock: lock,
+        })
     }
 
     fn remove(path: &Path) -> Result<()> {
@@ -115,11 +135,20 @@ impl Journal {
             .into_bytes())
     }
 
-    pub fn record<'a>(&mut self, entries: impl Iterator<Item = &'a Entry>, is_synced: bool) -> Result<()> {
+    pub fn record<'a>(
+        &mut self,
+        entries: impl Iterator<Item = &'a Entry>,
+        is_synced: bool,
+    ) -> Result<()> {
         let lines = Self::lines(entries)?;
         self.written += lines.len();
-        let written =
-            self.file.write_all(&lines).and_then(|()| if is_synced { self.file.sync_data() } else { Ok(()) });
+        let written = self.file.write_all(&lines).and_then(|()| {
+            if is_synced {
+                self.file.sync_data()
+            } else {
+                Ok(())
+            }
+        });
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
 
@@ -128,7 +157,8 @@ impl Journal {
         if self.written >= COMPACT_BYTES {
             disk::replace(&self.path, &Self::lines(open)?)?;
             platform::sync_folder(disk::parent(&self.path))?;
-            (self.file, self.written) = (File::options().append(true).open(&self.path)?, 0);
+            self.file = File::options().append(true).open(&self.path)?;
+            self.written = 0;
         }
         Ok(())
     }

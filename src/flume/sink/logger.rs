@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use anyhow::Result;
 
-use super::Sink;
+use super::contract::Sink;
 use crate::base::words;
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
@@ -23,9 +23,19 @@ pub fn build(scope: &Scope) -> Option<Box<dyn Sink>> {
 fn line(event: &Event) -> String {
     let start = &event.body[..event.body.len().min(SHOWN_BYTES)];
     let hex: String = start.iter().map(|byte| format!("{byte:02X} ")).collect();
-    let printable = |byte: &u8| if (b' '..=b'~').contains(byte) { char::from(*byte) } else { '.' };
+    let printable = |byte: &u8| {
+        if (b' '..=b'~').contains(byte) {
+            char::from(*byte)
+        } else {
+            '.'
+        }
+    };
     let text: String = start.iter().map(printable).collect();
-    let dump = if start.is_empty() { String::new() } else { format!("{hex:<48}{text} ") };
+    let dump = if start.is_empty() {
+        String::new()
+    } else {
+        format!("{hex:<48}{text} ")
+    };
     let headers = words::one_line(&event.headers_text(), usize::MAX);
     format!("Event: {{ headers:{headers} body: {dump}}}")
 }

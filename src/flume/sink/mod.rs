@@ -1,7 +1,9 @@
-//! Sinks, where events leave an agent. Each type has a file: `hdfs`, `file_roll`, `logger` and `null`.
+//! Sinks, where events leave an agent. Each type has a file: `hdfs`, `file_roll`, `logger` and
+//! `null`.
 //!
-//! `drain` carries a batch from a channel to any of them, and `group` chooses among several. The two types that write
-//! files share `rolling`, which opens and closes the files, and the helpers that it uses.
+//! `drain` carries a batch from a channel to any of them, and `group` chooses among several. The
+//! two types that write files share `rolling`, which opens and closes the files, and the helpers
+//! that it uses.
 
 mod contract;
 mod drain;

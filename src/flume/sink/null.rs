@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Sink;
+use super::contract::Sink;
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
 

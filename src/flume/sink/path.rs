@@ -1,4 +1,5 @@
-//! The escapes in `hdfs.path` and `hdfs.filePrefix`: `%Y` and its kin for the event's time, `%{name}` for a header.
+//! The escapes in `hdfs.path` and `hdfs.filePrefix`: `%Y` and its kin for the event's time,
+//! `%{name}` for a header.
 
 use std::fmt::Write;
 
@@ -54,7 +55,9 @@ impl Zone {
 
 /// Reads `+05:30`, `+0530` or `+5`.
 fn java_offset(offset: &str) -> Option<FixedOffset> {
-    let (sign, digits) = offset.split_at_checked(1).filter(|(sign, _)| ["+", "-"].contains(sign))?;
+    let (sign, digits) = offset
+        .split_at_checked(1)
+        .filter(|(sign, _)| ["+", "-"].contains(sign))?;
     let (hours, minutes) = match digits.split_once(':') {
         Some(parts) => parts,
         None if digits.len() > 2 => digits.split_at_checked(digits.len() - 2)?,
@@ -110,7 +113,9 @@ impl Template {
     }
 
     pub fn needs_time(&self) -> bool {
-        self.0.iter().any(|piece| matches!(piece, Piece::Time(_) | Piece::Millis))
+        self.0
+            .iter()
+            .any(|piece| matches!(piece, Piece::Time(_) | Piece::Millis))
     }
 
     pub fn is_constant(&self) -> bool {
@@ -129,7 +134,9 @@ impl Template {
             let millis = if timing.uses_agent_clock {
                 Some(clock.now_ms())
             } else {
-                event.header("timestamp").and_then(|text| text.trim().parse().ok())
+                event
+                    .header("timestamp")
+                    .and_then(|text| text.trim().parse().ok())
             };
             let instant = millis
                 .and_then(DateTime::<Utc>::from_timestamp_millis)
@@ -144,7 +151,9 @@ impl Template {
                 (Piece::Text(text), _) => out.push_str(text),
                 (Piece::Header(name), _) => out.push_str(event.header(name).unwrap_or_default()),
                 (Piece::Millis, Some((millis, _))) => _ = write!(out, "{millis}"),
-                (Piece::Time(format), Some((_, time))) => _ = write!(out, "{}", time.format(format)),
+                (Piece::Time(format), Some((_, time))) => {
+                    _ = write!(out, "{}", time.format(format))
+                }
                 _ => {}
             }
         }
@@ -162,7 +171,9 @@ fn rounded(instant: DateTime<Utc>, timing: &Timing, clock: &Clock) -> DateTime<F
         - chrono::Duration::seconds(
             timing
                 .rounding
-                .map_or(0, |(step, within)| local.num_seconds_from_midnight() % within % step)
+                .map_or(0, |(step, within)| {
+                    local.num_seconds_from_midnight() % within % step
+                })
                 .into(),
         )
 }

@@ -1,12 +1,11 @@
-//! The settings of a sink that writes files, and the readers of the keys that `hdfs` and `file_roll` share.
+//! The settings of a sink that writes files, and the readers of the keys that `hdfs` and
+//! `file_roll` share.
 
-use super::Amount;
-use crate::flume::config::ComponentType;
 use super::encoding::{Encoding, Serializer};
 use super::path::{Template, Timing};
-use crate::flume::config::Scope;
-use crate::home::Place;
-use crate::home::Side;
+use super::roll::Amount;
+use crate::flume::config::{ComponentType, Scope};
+use crate::home::{Place, Side};
 
 pub struct Settings {
     /// The part of the path before any escape. Nothing is written outside it.
@@ -17,7 +16,7 @@ pub struct Settings {
     pub suffix: String,
     /// What goes before and after the name of a file that is open.
     pub in_use_prefix: String,
- pub in_use_suffix: String,
+    pub in_use_suffix: String,
     /// file_roll's names: the time of the start, a hyphen, and a count from 1.
     pub counts_from_one: bool,
     /// Each of these is off at 0.
@@ -37,14 +36,21 @@ pub fn serializer(scope: &Scope, key: &str) -> Serializer {
     type Build = fn(&Scope) -> Serializer;
     let types: [ComponentType<Build>; 3] = [
         ComponentType::new("text", "BodyTextEventSerializer", |own| text(own, false)),
-        ComponentType::new("header_and_text", "HeaderAndBodyTextEventSerializer", |own| text(own, true)),
+        ComponentType::new(
+            "header_and_text",
+            "HeaderAndBodyTextEventSerializer",
+            |own| text(own, true),
+        ),
         ComponentType::new("avro_event", "FlumeEventAvroEventSerializer", avro_event),
     ];
     (scope.kind_or_first(key, "serializer", &types).definition)(&scope.child(key))
 }
 
 fn text(scope: &Scope, has_headers: bool) -> Serializer {
-    Serializer::Text { has_headers, has_newline: scope.flag("appendNewline", true) }
+    Serializer::Text {
+        has_headers,
+        has_newline: scope.flag("appendNewline", true),
+    }
 }
 
 fn avro_event(scope: &Scope) -> Serializer {
@@ -55,8 +61,13 @@ fn avro_event(scope: &Scope) -> Serializer {
 
 pub fn writable_place(scope: &Scope, key: &str, typed: &str, side: Side) -> Option<Place> {
     let place = scope.place(key, typed, side)?;
-    scope.checked(key, scope.config.workbench.home.check_writable(&place).map(|()| place))
+    scope.checked(
+        key,
+        scope
+            .config
+            .workbench
+            .home
+            .check_writable(&place)
+            .map(|()| place),
+    )
 }
-
-
-

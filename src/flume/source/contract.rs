@@ -24,7 +24,8 @@ pub trait Source: Send {
         Ok(())
     }
 
-    /// Whether Flume's own source of this type offers a refused batch again. If not, `--faithful` gives it up.
+    /// Whether Flume's own source of this type offers a refused batch again. If not, `--faithful`
+    /// gives it up.
     fn retries(&self) -> bool {
         false
     }
@@ -42,7 +43,8 @@ pub trait Source: Send {
         std::thread::sleep(POLL_INTERVAL);
     }
 
-    /// Takes in no more. True if the source holds events that exist nowhere else, and must be polled dry.
+    /// Takes in no more. True if the source holds events that exist nowhere else, and must be
+    /// polled dry.
     fn stop(&mut self) -> bool {
         false
     }
@@ -52,4 +54,3 @@ pub trait Source: Send {
         0
     }
 }
-

@@ -1,14 +1,16 @@
-//! The step that carries one batch from a source, through its interceptors and its selector, into its channels.
+//! The step that carries one batch from a source, through its interceptors and its selector, into
+//! its channels.
 //!
-//! When one of several channels is full, Flume offers the batch to all of them again, and when the only one is
-//! full, its exec and netcat sources drop the batch. Here a batch waits, for just the channels that lack it.
+//! When one of several channels is full, Flume offers the batch to all of them again, and when the
+//! only one is full, its exec and netcat sources drop the batch. Here a batch waits, for just the
+//! channels that lack it.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::Source;
+use super::contract::Source;
 use crate::base::clock::Clock;
 use crate::base::words;
 use crate::flume::channel::Channel;
@@ -88,7 +90,10 @@ impl Feed {
 
     pub fn step(&mut self, conditions: &Conditions) -> Result<Step> {
         if self.in_hand == 0 {
-            let events = self.source.poll(self.batch_size).with_context(|| format!("source {}", self.name))?;
+            let events = self
+                .source
+                .poll(self.batch_size)
+                .with_context(|| format!("source {}", self.name))?;
             if events.is_empty() {
                 return Ok(Step::Empty);
             }
@@ -105,7 +110,9 @@ impl Feed {
         }
         conditions.pause.reach(Point::Put)?;
         self.counts.accepted += std::mem::take(&mut self.in_hand);
-        self.source.commit().with_context(|| format!("source {}", self.name))?;
+        self.source
+            .commit()
+            .with_context(|| format!("source {}", self.name))?;
         Ok(Step::Moved)
     }
 
@@ -119,8 +126,17 @@ impl Feed {
             self.counts.channel_full += 1;
             if !self.has_warned {
                 self.has_warned = true;
-                let outcome = if gives_up { "gives up on what is refused" } else { "waits for room, and loses nothing" };
-                conditions.workbench.log.warn(format_args!("{} [channel={}] Source {} {outcome}", channel.full_message(), channel.name, self.name));
+                let outcome = if gives_up {
+                    "gives up on what is refused"
+                } else {
+                    "waits for room, and loses nothing"
+                };
+                conditions.workbench.log.warn(format_args!(
+                    "{} [channel={}] Source {} {outcome}",
+                    channel.full_message(),
+                    channel.name,
+                    self.name
+                ));
             }
             if gives_up {
                 self.source.refuse(channel.full_message());
@@ -131,7 +147,8 @@ impl Feed {
         Ok(())
     }
 
-    /// Gives up on a channel that nothing will empty. What the source cannot read again is counted as lost.
+    /// Gives up on a channel that nothing will empty. What the source cannot read again is counted
+    /// as lost.
     pub fn abandon(&mut self) -> Result<()> {
         let mut lost = 0;
         if self.source.stop() {
@@ -150,7 +167,10 @@ impl Feed {
         } else {
             "left the rest of its input unread".into()
         };
-        anyhow::bail!("source {} {fate}, since its channel is full and no sink is emptying it", self.name)
+        anyhow::bail!(
+            "source {} {fate}, since its channel is full and no sink is emptying it",
+            self.name
+        )
     }
 
     /// The channels that have yet to take the batch under way.
@@ -175,7 +195,8 @@ impl Feed {
         }
         for event in events {
             let route = self.selector.route(&event);
-            self.counts.unrouted += u64::from(route.required.is_empty() && route.optional.is_empty());
+            self.counts.unrouted +=
+                u64::from(route.required.is_empty() && route.optional.is_empty());
             for channel in &route.required {
                 self.waiting[*channel].required.push(event.clone());
             }

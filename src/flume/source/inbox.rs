@@ -1,12 +1,12 @@
-//! Where the threads of a source that cannot be re-read leave their lines. It is bounded, so that a full
-//! channel makes the program or the client at the other end wait.
+//! Where the threads of a source that cannot be re-read leave their lines. It is bounded, so that a
+//! full channel makes the program or the client at the other end wait.
 
 use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
 use std::time::{Duration, Instant};
 
-use super::POLL_INTERVAL;
+use super::contract::POLL_INTERVAL;
 use super::lines::Lines;
 use crate::flume::event::Event;
 
@@ -21,7 +21,15 @@ pub struct Inbox<T> {
 impl<T> Inbox<T> {
     pub fn new() -> (SyncSender<Vec<T>>, Self) {
         let (sender, receiver) = sync_channel(2);
-        (sender, Self { receiver, held: VecDeque::new(), last_arrival: Instant::now(), is_closed: false })
+        (
+            sender,
+            Self {
+                receiver,
+                held: VecDeque::new(),
+                last_arrival: Instant::now(),
+                is_closed: false,
+            },
+        )
     }
 
     fn hold(&mut self, items: Vec<T>) {
@@ -63,7 +71,10 @@ pub fn forward<T>(
 ) {
     let mut lines = Lines::new(0, strips_return);
     while lines.fill(&mut input).unwrap_or(false) {
-        if sender.send(std::iter::from_fn(|| lines.next()).map(&wrap).collect()).is_err() {
+        if sender
+            .send(std::iter::from_fn(|| lines.next()).map(&wrap).collect())
+            .is_err()
+        {
             return;
         }
     }

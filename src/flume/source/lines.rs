@@ -1,12 +1,12 @@
 //! Cuts bytes into lines, without copying them.
 
+use std::cell::RefCell;
 use std::io::{self, Read};
 
 use bytes::Bytes;
 
-use crate::flume::event::Event;
-use crate::flume::event::REJECTED;
 use crate::base::limits;
+use crate::flume::event::{Event, REJECTED};
 
 const READ_BYTES: usize = 256 << 10;
 /// A batch ends early at this size, so that long lines cannot exhaust memory.
@@ -23,7 +23,11 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(offset: u64, strips_return: bool) -> Self {
-        Self { consumed: offset, strips_return, ..Self::default() }
+        Self {
+            consumed: offset,
+            strips_return,
+            ..Self::default()
+        }
     }
 
     /// Bytes of a line whose end has not come yet.
@@ -33,11 +37,12 @@ impl Lines {
 
     /// Reads once, and says whether anything came.
     pub fn fill(&mut self, input: &mut impl Read) -> io::Result<bool> {
-        thread_local!(static SCRATCH: std::cell::RefCell<Vec<u8>> = std::cell::RefCell::new(vec![0; READ_BYTES]));
+        thread_local!(static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_BYTES]));
         SCRATCH.with_borrow_mut(|scratch| {
             let length = input.read(scratch)?;
             if length > 0 {
-                // Extending a buffer that nothing else holds does not copy it, which keeps a long line linear.
+                // Extending a buffer that nothing else holds does not copy it, which keeps a long
+                // line linear.
                 let mut joined = Vec::from(std::mem::take(&mut self.buffer));
                 joined.extend_from_slice(&scratch[..length]);
                 self.buffer = joined.into();
@@ -46,7 +51,8 @@ impl Lines {
         })
     }
 
-    /// The next whole line that has been read. One over the limit comes in pieces, marked as rejected.
+    /// The next whole line that has been read. One over the limit comes in pieces, marked as
+    /// rejected.
     #[inline]
     pub fn next(&mut self) -> Option<Event> {
         let end = memchr::memchr(b'\n', &self.buffer).filter(|end| *end <= limits::EVENT_BYTES);
@@ -61,7 +67,10 @@ impl Lines {
         }
         let mut event = Event::new(body);
         if std::mem::replace(&mut self.is_in_long_line, end.is_none()) || end.is_none() {
-            event.set(REJECTED, format!("part of a line of over {} bytes", limits::EVENT_BYTES));
+            event.set(
+                REJECTED,
+                format!("part of a line of over {} bytes", limits::EVENT_BYTES),
+            );
         }
         Some(event)
     }
@@ -80,6 +89,8 @@ impl Lines {
     /// At the end of the input: a last line that has no terminator.
     pub fn rest(&mut self) -> Option<Event> {
         self.consumed += self.held();
-        Some(std::mem::take(&mut self.buffer)).filter(|rest| !rest.is_empty()).map(Event::new)
+        Some(std::mem::take(&mut self.buffer))
+            .filter(|rest| !rest.is_empty())
+            .map(Event::new)
     }
 }

@@ -1,5 +1,5 @@
-//! Sources, where events enter an agent. Each type has a file, and `feed` carries a batch from any of them into its
-//! channels.
+//! Sources, where events enter an agent. Each type has a file, and `feed` carries a batch from any
+//! of them into its channels.
 
 mod contract;
 pub mod exec;

@@ -1,18 +1,18 @@
-//! How far TAILDIR has read each file.
+//! TAILDIR's position file, which records how far each followed file has been read.
 //!
-//! The position file is Flume's: `[{"inode":N,"pos":BYTES,"file":"PATH"}]`. Flume's reader fails on any other
-//! key, so ours go in a file beside it, `NAME.heads`: `{"format": 1, "since": TIME, "heads": {INODE: HEX}}`.
-//! A head is the first bytes that were read of a file, which tell it from another that has taken its inode.
+//! The position file is Flume's: `[{"inode":N,"pos":BYTES,"file":"PATH"}]`. Flume's reader fails on
+//! any other key, so ours go in a file beside it, `NAME.heads`: `{"format": 1, "since": TIME,
+//! "heads": {INODE: HEX}}`. A head is the first bytes that were read of a file, which tell it from
+//! another that has taken its inode.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::base::disk;
-use crate::base::disk::Lock;
+use crate::base::disk::{self, Lock};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -50,7 +50,8 @@ impl PositionFile {
         })?;
         let damaged = |path: &PathBuf| {
             format!(
-                "{} is damaged, so it is not known what was read. To read every file from its start again, delete it",
+                "{} is damaged, so it is not known what was read. To read every file from its \
+                 start again, delete it",
                 path.display()
             )
         };
@@ -71,8 +72,9 @@ impl PositionFile {
             since: SystemTime::now(),
             heads: BTreeMap::new(),
         });
-        ensure!(
+        require!(
             saved.format <= FORMAT_VERSION,
+            Unsupported,
             "{} is from a newer ingestlab. Upgrade ingestlab",
             beside.display()
         );
@@ -80,10 +82,20 @@ impl PositionFile {
             disk::replace(&beside, &serde_json::to_vec(&saved)?)?;
         }
         for position in positions.iter_mut().flatten() {
-            position.head =
-                saved.heads.get(&position.inode).and_then(|head| hex::decode(head).ok()).unwrap_or_default();
+            position.head = saved
+                .heads
+                .get(&position.inode)
+                .and_then(|head| hex::decode(head).ok())
+                .unwrap_or_default();
         }
-        Ok((Self { path, saved, _lock: lock }, positions))
+        Ok((
+            Self {
+                path,
+                saved,
+                _lock: lock,
+            },
+            positions,
+        ))
     }
 
     /// When these files were first followed.
@@ -91,14 +103,21 @@ impl PositionFile {
         self.saved.since
     }
 
-    /// Positions go first. Beside a stale head, a new position only makes the file be read from its start again.
+    /// Positions go first. Beside a stale head, a new position only makes the file be read from its
+    /// start again.
     pub fn save<'a>(&mut self, positions: impl Iterator<Item = &'a Position>) -> Result<()> {
         let positions: Vec<_> = positions.collect();
         disk::replace(&self.path, &serde_json::to_vec(&positions)?)?;
-        let heads = positions.iter().map(|position| (position.inode, hex::encode(&position.head))).collect();
+        let heads = positions
+            .iter()
+            .map(|position| (position.inode, hex::encode(&position.head)))
+            .collect();
         if heads != self.saved.heads {
             self.saved.heads = heads;
-            disk::replace(&disk::suffixed(&self.path, ".heads"), &serde_json::to_vec(&self.saved)?)?;
+            disk::replace(
+                &disk::suffixed(&self.path, ".heads"),
+                &serde_json::to_vec(&self.saved)?,
+            )?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Source;
+use super::contract::Source;
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
 
@@ -20,6 +20,11 @@ impl Seq {
 
 impl Source for Seq {
     fn poll(&mut self, most: usize) -> Result<Vec<Event>> {
-        Ok(self.0.by_ref().take(most).map(|number| Event::new(number.to_string().into())).collect())
+        Ok(self
+            .0
+            .by_ref()
+            .take(most)
+            .map(|number| Event::new(number.to_string().into()))
+            .collect())
     }
 }

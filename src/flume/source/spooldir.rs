@@ -1,29 +1,27 @@
-//! The spooldir source: whole files dropped into a folder, renamed or deleted once they are in the channel.
+//! The spooldir source: whole files dropped into a folder, renamed or deleted once they are in the
+//! channel.
 //!
-//! Flume splits lines over 2,048 characters, and dies on a byte that is not UTF-8 or on a name used twice. We
-//! keep lines and bytes as they are, and number a name that comes again. Progress within a file is kept in the
-//! home as `{"format": 1, "file", "length", "modified", "offset"}`.
+//! Flume splits lines over 2,048 characters, and dies on a byte that is not UTF-8 or on a name used
+//! twice. We keep lines and bytes as they are, and number a name that comes again. Progress within
+//! a file is kept in the home as `{"format": 1, "file", "length", "modified", "offset"}`.
 
 use std::fs::{self, File};
 use std::io::{Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::Source;
+use super::contract::Source;
 use super::lines::{BATCH_BYTES, Lines};
-use crate::base::disk;
-use crate::base::disk::Lock;
+use crate::base::disk::{self, Lock};
+use crate::base::platform;
 use crate::flume::config::Scope;
 use crate::flume::event::Event;
 use crate::flume::java;
-use crate::home::Workbench;
-use crate::home::Place;
-use crate::home::Side;
-use crate::base::platform;
+use crate::home::{Place, Side, Workbench};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -87,21 +85,31 @@ impl Spooldir {
         let header = |switch: &str, key: &str, default: &str| {
             Some(scope.text(key, default)).filter(|_| scope.flag(switch, false))
         };
-        let pattern =
-            |key: &str, default: &str| scope.checked(key, java::whole_regex(&scope.text(key, default)));
-        let encoding = encoding_rs::Encoding::for_label(scope.text("inputCharset", "UTF-8").as_bytes())
-            .filter(|encoding| encoding.is_ascii_compatible());
+        let pattern = |key: &str, default: &str| {
+            scope.checked(key, java::whole_regex(&scope.text(key, default)))
+        };
+        let encoding =
+            encoding_rs::Encoding::for_label(scope.text("inputCharset", "UTF-8").as_bytes())
+                .filter(|encoding| encoding.is_ascii_compatible());
         Some(Self {
             suffix: scope.text("fileSuffix", ".COMPLETED"),
-            deletes: scope.choice("deletePolicy", &[("never", false), ("immediate", true)]).unwrap_or(false),
+            deletes: scope
+                .choice("deletePolicy", &[("never", false), ("immediate", true)])
+                .unwrap_or(false),
             is_recursive: scope.flag("recursiveDirectorySearch", false),
             is_youngest_first: scope
-                .choice("consumeOrder", &[("oldest", false), ("youngest", true), ("random", false)])
+                .choice(
+                    "consumeOrder",
+                    &[("oldest", false), ("youngest", true), ("random", false)],
+                )
                 .unwrap_or(false),
             path_header: header("fileHeader", "fileHeaderKey", "file"),
             name_header: header("basenameHeader", "basenameHeaderKey", "basename"),
             encoding: scope
-                .checked("inputCharset", encoding.context("it is not supported. Save the files as UTF-8"))
+                .checked(
+                    "inputCharset",
+                    encoding.context("it is not supported. Save the files as UTF-8"),
+                )
                 .filter(|it| *it != encoding_rs::UTF_8),
             settling: Duration::from_millis(scope.number("pollDelay", 500u32, 0).into()),
             progress: scope.state_path(".spool"),
@@ -110,15 +118,22 @@ impl Spooldir {
             is_complete: false,
             _lock: None,
             folder: scope.place("spoolDir", scope.required("spoolDir"), Side::Local)?,
-            patterns: [pattern("includePattern", ".*")?, pattern("ignorePattern", "^$")?],
+            patterns: [
+                pattern("includePattern", ".*")?,
+                pattern("ignorePattern", "^$")?,
+            ],
         })
     }
 
     fn open_next(&mut self) -> Result<bool> {
-        let saved =
-            fs::read(&self.progress).ok().and_then(|json| serde_json::from_slice::<Progress>(&json).ok());
-        ensure!(
-            saved.as_ref().is_none_or(|saved| saved.format <= FORMAT_VERSION),
+        let saved = fs::read(&self.progress)
+            .ok()
+            .and_then(|json| serde_json::from_slice::<Progress>(&json).ok());
+        require!(
+            saved
+                .as_ref()
+                .is_none_or(|saved| saved.format <= FORMAT_VERSION),
+            Unsupported,
             "{} is from a newer ingestlab. Upgrade ingestlab",
             self.progress.display()
         );
@@ -131,13 +146,20 @@ impl Spooldir {
                     && self.patterns[0].is_match(name.as_bytes())
                     && !self.patterns[1].is_match(name.as_bytes())
             };
-            self.queue = found.into_iter().filter(|path| is_wanted(&disk::name(path))).collect();
-            self.queue
-                .sort_by_cached_key(|path| path.metadata().and_then(|metadata| metadata.modified()).ok());
+            self.queue = found
+                .into_iter()
+                .filter(|path| is_wanted(&disk::name(path)))
+                .collect();
+            self.queue.sort_by_cached_key(|path| {
+                path.metadata()
+                    .and_then(|metadata| metadata.modified())
+                    .ok()
+            });
             if !self.is_youngest_first {
                 self.queue.reverse();
             }
-            self.queue.sort_by_key(|path| saved.as_ref().is_some_and(|saved| saved.file == *path));
+            self.queue
+                .sort_by_key(|path| saved.as_ref().is_some_and(|saved| saved.file == *path));
         }
         let Some(path) = std::iter::from_fn(|| self.queue.pop()).find(|path| path.exists()) else {
             return Ok(false);
@@ -145,7 +167,8 @@ impl Spooldir {
         let offset = saved
             .filter(|saved| Progress::of(&path, saved.offset).is_ok_and(|now| now == *saved))
             .map_or(0, |saved| saved.offset);
-        let mut file = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut file =
+            File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
         file.seek(SeekFrom::Start(offset))?;
         self.current = Some((path, file, Lines::new(offset, false)));
         Ok(true)
@@ -154,11 +177,19 @@ impl Spooldir {
 
 impl Source for Spooldir {
     fn start(&mut self, workbench: &Workbench) -> Result<()> {
-        ensure!(self.folder.path.is_dir(), "the spoolDir {} is not a folder. Create it first", self.folder);
+        require!(
+            self.folder.path.is_dir(),
+            Missing,
+            "the spoolDir {} is not a folder. Create it first",
+            self.folder
+        );
         workbench.home.check_writable(&self.folder)?;
         self.progress = disk::suffixed(
             &self.progress,
-            &format!("-{:08x}.json", crc32fast::hash(self.folder.url().as_bytes())),
+            &format!(
+                "-{:08x}.json",
+                crc32fast::hash(self.folder.url().as_bytes())
+            ),
         );
         self._lock = Some(
             Lock::attempt(&disk::suffixed(&self.progress, ".lock"))?
@@ -169,8 +200,11 @@ impl Source for Spooldir {
 
     fn poll(&mut self, most: usize) -> Result<Vec<Event>> {
         while self.current.is_some() || self.open_next()? {
-            let Some((path, file, lines)) = &mut self.current else { break };
-            let (mut events, start) = (Vec::new(), lines.consumed);
+            let Some((path, file, lines)) = &mut self.current else {
+                break;
+            };
+            let mut events = Vec::new();
+            let start = lines.consumed;
             while events.len() < most
                 && lines.consumed - start < BATCH_BYTES
                 && let Some(event) = lines.read(file)?
@@ -178,18 +212,30 @@ impl Source for Spooldir {
                 events.push(event);
             }
             let metadata = file.metadata()?;
-            let has_settled = metadata.modified()?.elapsed().map_or(true, |age| age >= self.settling);
+            let has_settled = metadata
+                .modified()?
+                .elapsed()
+                .map_or(true, |age| age >= self.settling);
             self.is_complete = events.len() < most
                 && has_settled
                 && metadata.len() <= lines.consumed + lines.held()
                 && lines.consumed - start < BATCH_BYTES;
-            events.extend(if self.is_complete { lines.rest() } else { None });
+            if self.is_complete
+                && let Some(last) = lines.rest()
+            {
+                events.push(last);
+            }
             for event in &mut events {
-                self.path_header.iter().for_each(|key| event.set(key, path.display().to_string()));
-                self.name_header.iter().for_each(|key| event.set(key, disk::name(path)));
-                self.encoding.iter().for_each(|encoding| {
-                    event.body = encoding.decode_without_bom_handling(&event.body).0.into_owned().into()
-                });
+                if let Some(key) = &self.path_header {
+                    event.set(key, path.display().to_string());
+                }
+                if let Some(key) = &self.name_header {
+                    event.set(key, disk::name(path));
+                }
+                if let Some(encoding) = self.encoding {
+                    let (text, _) = encoding.decode_without_bom_handling(&event.body);
+                    event.body = text.into_owned().into();
+                }
             }
             if !events.is_empty() || !self.is_complete {
                 return Ok(events);
@@ -204,15 +250,23 @@ impl Source for Spooldir {
     }
 
     fn commit(&mut self) -> Result<()> {
-        let Some((path, file, lines)) = &self.current else { return Ok(()) };
-        // Another file may have taken the name meanwhile. It has not been read, so it must not be marked.
-        let named = path.metadata().and_then(|metadata| platform::identity(path, &metadata));
+        let Some((path, file, lines)) = &self.current else {
+            return Ok(());
+        };
+        // Another file may have taken the name meanwhile. It has not been read, so it must not be
+        // marked.
+        let named = path
+            .metadata()
+            .and_then(|metadata| platform::identity(path, &metadata));
         if named.ok() != platform::identity(path, &file.metadata()?).ok() {
             self.current.take_if(|_| self.is_complete);
             return disk::remove(&self.progress);
         }
         if !self.is_complete {
-            return disk::replace(&self.progress, &serde_json::to_vec(&Progress::of(path, lines.consumed)?)?);
+            return disk::replace(
+                &self.progress,
+                &serde_json::to_vec(&Progress::of(path, lines.consumed)?)?,
+            );
         }
         let path = path.clone();
         self.current = None;
@@ -221,9 +275,16 @@ impl Source for Spooldir {
             .chain(numbered)
             .find(|name| !name.exists())
             .unwrap_or_default();
-        let marked = if self.deletes { fs::remove_file(&path) } else { fs::rename(&path, done) };
+        let marked = if self.deletes {
+            fs::remove_file(&path)
+        } else {
+            fs::rename(&path, done)
+        };
         marked.with_context(|| {
-            format!("cannot mark {} as done. The spoolDir must be writable", path.display())
+            format!(
+                "cannot mark {} as done. The spoolDir must be writable",
+                path.display()
+            )
         })?;
         disk::remove(&self.progress)
     }

@@ -3,15 +3,13 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result};
 
 use crate::base::clock::Marker;
-use crate::format::hadoop::read_array;
-use crate::format::hadoop::read_bytes;
-use crate::format::meter::Metered;
-use crate::format::Codec;
-use crate::format::Meter;
 use crate::base::limits;
+use crate::format::codec::Codec;
+use crate::format::hadoop::{read_array, read_bytes, read_zigzag};
+use crate::format::meter::{Meter, Metered};
 
 pub fn write_long(value: i64, out: &mut Vec<u8>) {
     let mut zigzag = ((value << 1) ^ (value >> 63)) as u64;
@@ -27,20 +25,8 @@ pub fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(bytes);
 }
 
-fn read_long(input: &mut impl Read) -> Result<i64> {
-    let mut zigzag = 0u64;
-    for shift in (0..64).step_by(7) {
-        let [byte] = read_array(input)?;
-        zigzag |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64));
-        }
-    }
-    bail!("a number does not end: the file is damaged")
-}
-
 fn read_sized(input: &mut impl Read, what: &str) -> Result<Vec<u8>> {
-    let length = read_long(input)?;
+    let length = read_zigzag(input)?;
     read_bytes(input, length, what)
 }
 
@@ -62,7 +48,12 @@ impl Header {
             Codec::Snappy => apache_avro::Codec::Snappy,
             Codec::Zstd => apache_avro::Codec::Zstandard(Default::default()),
         };
-        Self { schema: schema.to_string(), codec, marker, names_null_codec: false }
+        Self {
+            schema: schema.to_string(),
+            codec,
+            marker,
+            names_null_codec: false,
+        }
     }
 
     pub fn codec_name(&self) -> &'static str {
@@ -70,23 +61,32 @@ impl Header {
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
-        let entries = [("avro.schema", self.schema.as_str()), ("avro.codec", self.codec_name())];
-        let entries =
-            &entries[..if self.codec == apache_avro::Codec::Null && !self.names_null_codec { 1 } else { 2 }];
+        let entries = [
+            ("avro.schema", self.schema.as_str()),
+            ("avro.codec", self.codec_name()),
+        ];
+        let entries = &entries[..if self.codec == apache_avro::Codec::Null && !self.names_null_codec
+        {
+            1
+        } else {
+            2
+        }];
         out.extend_from_slice(b"Obj\x01");
         write_long(entries.len() as i64, out);
-        entries
-            .iter()
-            .flat_map(|(key, value)| [key, value])
-            .for_each(|text| write_bytes(text.as_bytes(), out));
+        for (key, value) in entries {
+            write_bytes(key.as_bytes(), out);
+            write_bytes(value.as_bytes(), out);
+        }
         write_long(0, out);
         out.extend_from_slice(&self.marker);
     }
 
     pub fn compress(&self, rows: &mut Vec<u8>) -> Result<()> {
         if let apache_avro::Codec::Deflate(_) = self.codec {
-            // Java's level. The library's own deflate tries far harder, and takes five times as long.
-            let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
+            // Java's level. The library's own deflate tries far harder, and takes five times as
+            // long.
+            let mut encoder =
+                flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::default());
             encoder.write_all(rows)?;
             *rows = encoder.finish()?;
         } else {
@@ -118,19 +118,27 @@ impl Blocks {
     pub fn open(path: &Path, meter: &Meter) -> Result<Self> {
         let mut input = Metered::open(path, meter)?;
         read_array::<4>(&mut input)?;
-        let (mut schema, mut codec) = (None, apache_avro::Codec::Null);
-        while let Some(entries) = Some(read_long(&mut input)?).filter(|entries| *entries != 0) {
+        let mut schema = None;
+        let mut codec = apache_avro::Codec::Null;
+        loop {
+            let entries = read_zigzag(&mut input)?;
+            if entries == 0 {
+                break;
+            }
+            // A negative count is followed by the size in bytes, which we do not need.
             if entries < 0 {
-                read_long(&mut input)?;
+                read_zigzag(&mut input)?;
             }
             for _ in 0..entries.unsigned_abs() {
-                let (key, value) =
-                    (read_sized(&mut input, "a header key")?, read_sized(&mut input, "a header value")?);
+                let key = read_sized(&mut input, "a header key")?;
+                let value = read_sized(&mut input, "a header value")?;
                 let value = String::from_utf8_lossy(&value);
                 match &key[..] {
                     b"avro.schema" => schema = Some(value.into_owned()),
                     b"avro.codec" => {
-                        codec = value.parse().map_err(|_| anyhow!("the codec {value} is not supported"))?
+                        codec = value.parse().map_err(|_| {
+                            refusal!(Unsupported, "the codec {value} is not supported")
+                        })?
                     }
                     _ => {}
                 }
@@ -145,23 +153,28 @@ impl Blocks {
         Ok(Self { header, input })
     }
 
-    pub fn next(&mut self) -> Result<Option<Block>> {
+    pub fn next_block(&mut self) -> Result<Option<Block>> {
         if self.input.is_at_end()? {
             return Ok(None);
         }
         let start = self.input.position;
         let mut read = || {
-            let rows = read_long(&mut self.input)?;
-            ensure!(
+            let rows = read_zigzag(&mut self.input)?;
+            require!(
                 (0..=limits::BLOCK_BYTES as i64).contains(&rows),
+                Damaged,
                 "it claims {rows} rows: the file is damaged"
             );
             let bytes = read_sized(&mut self.input, "it")?;
-            ensure!(
+            require!(
                 read_array(&mut self.input)? == self.header.marker,
+                Damaged,
                 "it does not end with the sync marker: the file is damaged"
             );
-            Ok(Some(Block { rows: rows as usize, bytes }))
+            Ok(Some(Block {
+                rows: rows as usize,
+                bytes,
+            }))
         };
         read().with_context(|| format!("the block at byte {start}"))
     }

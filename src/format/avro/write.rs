@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, AsArray, RecordBatch};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, Int64Type, Schema, SchemaRef, TimeUnit};
@@ -14,18 +14,10 @@ use arrow_avro::writer::{EncodedRows, Encoder, WriterBuilder};
 use super::container::Header;
 use super::read::arrow_schema;
 use super::schema::{AvroForm, native_schema, sqoop_schema};
-use crate::value;
-use crate::value::Builder;
-use crate::value::Kind;
-use crate::value::MICROS_A_DAY;
-use crate::value::View;
-use crate::value::flat_field;
-use crate::value::flatten;
-use crate::value::replace_columns;
-use crate::format::Codec;
-use crate::format::WriteOptions;
-use crate::format::Writer;
 use crate::base::parallel;
+use crate::format::codec::Codec;
+use crate::format::writer::{WriteOptions, Writer};
+use crate::value::{self, Builder, Kind, MICROS_A_DAY, View, flat_field, flatten, replace_columns};
 
 /// Java's writer ends a block once it is this long.
 const BLOCK_BYTES: usize = 64_000;
@@ -46,18 +38,32 @@ impl RowEncoder {
             AvroForm::Native => {
                 let is_direct = |field: &Field| {
                     field.data_type().is_nested()
-                        || matches!(field.data_type(), DataType::Timestamp(TimeUnit::Nanosecond, _))
+                        || matches!(
+                            field.data_type(),
+                            DataType::Timestamp(TimeUnit::Nanosecond, _)
+                        )
                 };
                 let fields: Vec<_> = schema
                     .fields()
                     .iter()
-                    .map(|field| if is_direct(field) { field.as_ref().clone() } else { flat_field(field) })
+                    .map(|field| {
+                        if is_direct(field) {
+                            field.as_ref().clone()
+                        } else {
+                            flat_field(field)
+                        }
+                    })
                     .collect();
                 (native_schema(&Schema::new(fields.clone()))?, fields)
             }
-            AvroForm::Sqoop { table, columns, has_logical_decimals } => {
-                (sqoop_schema(table.as_deref(), columns, *has_logical_decimals), Vec::new())
-            }
+            AvroForm::Sqoop {
+                table,
+                columns,
+                has_logical_decimals,
+            } => (
+                sqoop_schema(table.as_deref(), columns, *has_logical_decimals),
+                Vec::new(),
+            ),
             AvroForm::Given(json) => (
                 serde_json::from_str::<serde_json::Value>(json)
                     .context("the Avro schema is not JSON")?
@@ -67,7 +73,11 @@ impl RowEncoder {
         };
         let declared = arrow_schema(&json, None)?;
         if fields.is_empty() {
-            fields = declared.fields().iter().map(|field| field.as_ref().clone()).collect();
+            fields = declared
+                .fields()
+                .iter()
+                .map(|field| field.as_ref().clone())
+                .collect();
         }
         if let AvroForm::Given(_) = form {
             let names = value::names(schema);
@@ -85,15 +95,21 @@ impl RowEncoder {
         let encoder = WriterBuilder::new(stored.clone())
             .build_encoder::<AvroBinaryFormat>()
             .context("Avro cannot hold these columns")?;
-        Ok(Self { encoder, stored: Arc::new(stored), sources, json })
+        Ok(Self {
+            encoder,
+            stored: Arc::new(stored),
+            sources,
+            json,
+        })
     }
 
     fn encode(&mut self, batch: &RecordBatch) -> Result<EncodedRows> {
         let batch = batch.project(&self.sources)?;
         let stored = replace_columns(&batch, self.stored.clone(), |index, array| {
             let field = self.stored.field(index);
-            ensure!(
+            require!(
                 field.is_nullable() || array.null_count() == 0,
+                Misfit,
                 "it holds NULL, which the Avro schema does not allow"
             );
             if array.data_type() == field.data_type() {
@@ -113,11 +129,19 @@ fn store(column: &RecordBatch, field: &Field) -> Result<ArrayRef> {
     let kind = Kind::of(&flat_field(field)).unwrap_or(Kind::Text);
     match (array.data_type(), kind) {
         (DataType::Date32 | DataType::Time64(_) | DataType::Timestamp(..), Kind::Long) => {
-            let (is_date, numbers) = (*array.data_type() == DataType::Date32, cast(array, &DataType::Int64)?);
-            let millis = |value: i64| if is_date { value * (MICROS_A_DAY / 1000) } else { value / 1000 };
+            let is_date = *array.data_type() == DataType::Date32;
+            let numbers = cast(array, &DataType::Int64)?;
+            let millis = |value: i64| {
+                if is_date {
+                    value * (MICROS_A_DAY / 1000)
+                } else {
+                    value / 1000
+                }
+            };
             let numbers = numbers.as_primitive::<Int64Type>();
-            ensure!(
+            require!(
                 is_date || numbers.iter().flatten().all(|micros| micros % 1000 == 0),
+                Misfit,
                 "a value has microseconds, which its declared type does not allow"
             );
             Ok(Arc::new(numbers.unary::<_, Int64Type>(millis)))
@@ -128,11 +152,6 @@ fn store(column: &RecordBatch, field: &Field) -> Result<ArrayRef> {
             field.data_type(),
         )?),
     }
-}
-
-/// Each row's bytes, as they would stand in a block.
-pub fn encode_rows(batch: &RecordBatch, form: &AvroForm) -> Result<Vec<Vec<u8>>> {
-    Ok(RowEncoder::new(batch.schema_ref(), form)?.encode(batch)?.iter().map(Vec::from).collect())
 }
 
 #[derive(Default)]
@@ -152,17 +171,35 @@ pub struct AvroWriter {
 
 impl AvroWriter {
     pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
-        let (rows, codec) = (RowEncoder::new(schema, &options.avro)?, options.codec.unwrap_or_default());
-        let (header, mut out) = (Header::new(&rows.json, codec, options.marker), Vec::new());
+        let rows = RowEncoder::new(schema, &options.avro)?;
+        let codec = options.codec.unwrap_or_default();
+        let header = Header::new(&rows.json, codec, options.marker);
+        let mut out = Vec::new();
         header.write(&mut out);
-        let threads = if codec == Codec::None { 1 } else { 1 + options.spare_threads };
-        Ok(Self { file, rows, header, block: Block::default(), out, threads })
+        let threads = if codec == Codec::None {
+            1
+        } else {
+            1 + options.spare_threads
+        };
+        Ok(Self {
+            file,
+            rows,
+            header,
+            block: Block::default(),
+            out,
+            threads,
+        })
     }
 
     fn write_blocks(&mut self, mut blocks: Vec<Block>) -> Result<()> {
         let threads = self.threads.min(blocks.len());
-        parallel::map_on(threads, &mut blocks, |block| self.header.compress(&mut block.bytes))?;
-        blocks.iter().for_each(|block| self.header.write_block(block.rows, &block.bytes, &mut self.out));
+        parallel::map_on(threads, &mut blocks, |block| {
+            self.header.compress(&mut block.bytes)
+        })?;
+        for block in blocks.iter() {
+            self.header
+                .write_block(block.rows, &block.bytes, &mut self.out)
+        }
         self.file.write_all(&self.out)?;
         self.out.clear();
         Ok(())
@@ -172,11 +209,17 @@ impl AvroWriter {
 impl Writer for AvroWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let encoded = self.rows.encode(batch)?;
-        let (offsets, mut first, mut full) = (encoded.offsets(), 0, Vec::new());
+        let offsets = encoded.offsets();
+        let mut first = 0;
+        let mut full = Vec::new();
         while first < encoded.len() {
             let room = offsets[first] + BLOCK_BYTES - self.block.bytes.len();
-            let end = offsets.partition_point(|offset| *offset < room).min(encoded.len());
-            self.block.bytes.extend_from_slice(&encoded.bytes()[offsets[first]..offsets[end]]);
+            let end = offsets
+                .partition_point(|offset| *offset < room)
+                .min(encoded.len());
+            self.block
+                .bytes
+                .extend_from_slice(&encoded.bytes()[offsets[first]..offsets[end]]);
             self.block.rows += end - first;
             first = end;
             if self.block.bytes.len() >= BLOCK_BYTES {
@@ -188,6 +231,10 @@ impl Writer for AvroWriter {
 
     fn finish(mut self: Box<Self>) -> Result<()> {
         let last = std::mem::take(&mut self.block);
-        self.write_blocks(if last.rows > 0 { vec![last] } else { Vec::new() })
+        self.write_blocks(if last.rows > 0 {
+            vec![last]
+        } else {
+            Vec::new()
+        })
     }
 }

@@ -5,15 +5,14 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use arrow::datatypes::Field;
 use serde::Deserializer;
 use serde_json::value::RawValue;
 
-use crate::value::Kind;
+use crate::base::{limits, words};
 use crate::format::text::Digits;
-use crate::base::limits;
-use crate::base::words;
+use crate::value::Kind;
 
 pub const ONE_OBJECT: &str = "JSON Lines has one whole object on each line";
 
@@ -35,7 +34,12 @@ impl Shape {
     }
 
     pub fn see(&mut self, json: &str, depth: usize) -> Result<()> {
-        ensure!(depth <= limits::NESTING, "it nests deeper than the limit of {} levels", limits::NESTING);
+        require!(
+            depth <= limits::NESTING,
+            OverLimit,
+            "it nests deeper than the limit of {} levels",
+            limits::NESTING
+        );
         let first = json.as_bytes()[0];
         if let Self::Unknown = self {
             *self = match first {
@@ -50,7 +54,9 @@ impl Shape {
         match (&mut *self, first) {
             (_, b'n') | (Self::Bool, b't' | b'f') => {}
             (Self::Number(digits), b'-' | b'0'..=b'9') => digits.see(json),
-            (Self::Number(digits), b'"') if ["\"NaN\"", "\"Infinity\"", "\"-Infinity\""].contains(&json) => {
+            (Self::Number(digits), b'"')
+                if ["\"NaN\"", "\"Infinity\"", "\"-Infinity\""].contains(&json) =>
+            {
                 digits.see("NaN")
             }
             (Self::List(item), b'[') => serde_json::from_str::<Vec<&RawValue>>(json)?
@@ -59,24 +65,33 @@ impl Shape {
             (Self::Object(members), b'{') => {
                 let mut parser = serde_json::Deserializer::from_str(json);
                 let found = parser.deserialize_map(Members)?;
-                ensure!(parser.end().is_ok(), ONE_OBJECT);
+                require!(parser.end().is_ok(), Malformed, "{ONE_OBJECT}");
                 for (position, (key, raw)) in found.into_iter().enumerate() {
                     let member = member(members, &key, position)?;
-                    member.see(raw.get(), depth + 1).with_context(|| format!("key {key}"))?;
+                    member
+                        .see(raw.get(), depth + 1)
+                        .with_context(|| format!("key {key}"))?;
                 }
             }
             (Self::List(_) | Self::Object(_), _) | (_, b'[' | b'{') => {
-                bail!("{} has another shape than the values before it", words::excerpt(json))
+                refuse!(
+                    Misfit,
+                    "{} has another shape than the values before it",
+                    words::excerpt(json)
+                )
             }
             _ => *self = Self::Text,
         }
         Ok(())
     }
 
-    /// The shape of our values and then those of `later`. `None` where only the values themselves can tell.
+    /// The shape of our values and then those of `later`. `None` where only the values themselves
+    /// can tell.
     pub fn merged(self, later: Self) -> Option<Self> {
         Some(match (self, later) {
-            (shape, Self::Unknown) | (Self::Unknown, shape) | (shape @ Self::Bool, Self::Bool) => shape,
+            (shape, Self::Unknown) | (Self::Unknown, shape) | (shape @ Self::Bool, Self::Bool) => {
+                shape
+            }
             (Self::Text, Self::Text | Self::Bool | Self::Number(_)) => Self::Text,
             (Self::Number(mut digits), Self::Number(more)) => {
                 digits.merge(&more);
@@ -102,7 +117,10 @@ impl Shape {
             Self::List(item) => Field::new_list(name, item.field("item"), true),
             Self::Object(members) => Field::new_struct(
                 name,
-                members.iter().map(|(key, shape)| shape.field(key)).collect::<Vec<_>>(),
+                members
+                    .iter()
+                    .map(|(key, shape)| shape.field(key))
+                    .collect::<Vec<_>>(),
                 true,
             ),
         }
@@ -110,11 +128,25 @@ impl Shape {
 }
 
 /// Finds or adds a key, which is usually at the `position` that it had on the line before.
-fn member<'a>(members: &'a mut Vec<(String, Shape)>, key: &str, position: usize) -> Result<&'a mut Shape> {
-    let usual = members.get(position).filter(|(name, _)| name == key).map(|_| position);
-    let index = usual.or_else(|| members.iter().position(|(name, _)| name == key)).unwrap_or(members.len());
+fn member<'a>(
+    members: &'a mut Vec<(String, Shape)>,
+    key: &str,
+    position: usize,
+) -> Result<&'a mut Shape> {
+    let usual = members
+        .get(position)
+        .filter(|(name, _)| name == key)
+        .map(|_| position);
+    let index = usual
+        .or_else(|| members.iter().position(|(name, _)| name == key))
+        .unwrap_or(members.len());
     if index == members.len() {
-        ensure!(index < limits::COLUMNS, "it has more than the limit of {} keys", limits::COLUMNS);
+        require!(
+            index < limits::COLUMNS,
+            OverLimit,
+            "it has more than the limit of {} keys",
+            limits::COLUMNS
+        );
         members.push((key.to_string(), Shape::Unknown));
     }
     Ok(&mut members[index].1)
@@ -135,7 +167,9 @@ impl<'a> serde::de::Visitor<'a> for Members {
 
     fn visit_map<M: serde::de::MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
         std::iter::from_fn(|| {
-            map.next_entry().map(|entry| entry.map(|(Key(key), value)| (key, value))).transpose()
+            map.next_entry()
+                .map(|entry| entry.map(|(Key(key), value)| (key, value)))
+                .transpose()
         })
         .collect()
     }

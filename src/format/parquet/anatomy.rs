@@ -1,84 +1,140 @@
 //! The map of a Parquet file, down to its pages.
 
-use std::sync::Arc;
-
 use anyhow::Result;
+use arrow::array::RecordBatch;
 use parquet::column::page::{Page, PageReader};
-use parquet::file::serialized_reader::SerializedPageReader;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 
-use super::ParquetFile;
-use crate::value::Cell;
-use crate::value::View;
-use crate::format::Anatomy;
-use crate::format::Meter;
+use super::pages::Pages;
 use crate::base::words;
+use crate::format::anatomy::Anatomy;
+use crate::format::guard::decoding;
+use crate::format::meter::{Chunks, Meter};
+use crate::value::{Cell, View};
 
-pub fn of(file: &ParquetFile) -> Result<Anatomy> {
-    let metadata = file.metadata();
+/// `bounds` has the minimum and the maximum of each column, with one row for each row group.
+pub fn of(
+    chunks: &Chunks,
+    metadata: &ParquetMetaData,
+    bounds: &[Option<RecordBatch>],
+    footer_bytes: u64,
+) -> Result<Anatomy> {
+    let writer = metadata.file_metadata().created_by().map(String::from);
     let mut anatomy = Anatomy {
-        writer: metadata.file_metadata().created_by().map(String::from),
+        writer,
         codec: "none".into(),
         ..Anatomy::default()
     };
-    let leaves = metadata.file_metadata().schema_descr().columns();
-    let bounds: Vec<_> = leaves.iter().map(|leaf| file.bounds(&leaf.path().parts().join(".")).ok()).collect();
     anatomy.add(0, "magic", 0..4, "PAR1");
     let mut data_end = 4;
     for (number, group) in metadata.row_groups().iter().enumerate() {
         anatomy.rows += group.num_rows() as u64;
-        let start =
-            group.columns().iter().map(|chunk| chunk.byte_range().0).min().unwrap_or(data_end).max(data_end);
+        let start = group
+            .columns()
+            .iter()
+            .map(|chunk| chunk.byte_range().0)
+            .min()
+            .unwrap_or(0)
+            .max(data_end);
         data_end = start + group.compressed_size() as u64;
-        anatomy.add(0, format!("row group {number}"), start..data_end, words::count(group.num_rows(), "row"));
-        for (chunk, bounds) in group.columns().iter().zip(&bounds) {
-            anatomy.codec = chunk
-                .compression()
-                .to_string()
-                .to_lowercase()
-                .replace("uncompressed", "none")
-                .split('(')
-                .take(1)
-                .collect();
-            let (mut offset, length) = chunk.byte_range();
-            let range = match bounds.as_ref().map(View::all).transpose()? {
-                Some(views) if views[0].get(number) != Cell::Null => words::join(
-                    views.iter().map(|view| words::one_line(&view.get(number).to_string(), 20)),
-                    " to ",
-                ),
-                _ => "no min or max".into(),
-            };
-            let nulls = chunk.statistics().and_then(|it| it.null_count_opt()).filter(|nulls| *nulls > 0);
-            let nulls = nulls.map(|nulls| format!(", {}", words::count(nulls, "null"))).unwrap_or_default();
-            anatomy.add(1, chunk.column_path().parts().join("."), offset..offset + length, range + &nulls);
-            // The library keeps page headers private, so a page's size is what reading it consumed.
-            let meter = Meter::default();
-            let mut pages = SerializedPageReader::new(
-                Arc::new(file.chunks.counting_into(&meter)),
-                chunk,
-                group.num_rows() as usize,
-                None,
-            )?;
-            let first = offset;
-            while group.num_rows() > 0
-                && let Some(page) = pages.get_next_page()?
-            {
-                let name =
-                    if matches!(page, Page::DictionaryPage { .. }) { "dictionary" } else { "data page" };
-                let end = first + meter.data_bytes.get();
-                anatomy.add(
-                    2,
-                    name,
-                    offset..end,
-                    format!("{}, {}", words::count(page.num_values(), "value"), page.encoding()),
-                );
-                offset = end;
+        anatomy.add(
+            0,
+            format!("row group {number}"),
+            start..data_end,
+            words::count(group.num_rows(), "row"),
+        );
+        for (leaf, (chunk, bounds)) in group.columns().iter().zip(bounds).enumerate() {
+            anatomy.codec = codec_name(chunk);
+            let (offset, length) = chunk.byte_range();
+            let detail = describe_values(chunk, bounds.as_ref(), number)?;
+            anatomy.add(
+                1,
+                chunk.column_path().parts().join("."),
+                offset..offset + length,
+                detail,
+            );
+            if group.num_rows() > 0 {
+                add_pages(&mut anatomy, chunks, group, leaf)?;
             }
         }
     }
-    let footer = file.chunks.length - file.footer_bytes;
+    let footer = chunks.length - footer_bytes;
     if footer > data_end {
-        anatomy.add(0, "indexes", data_end..footer, "min, max and offset of each page");
+        anatomy.add(
+            0,
+            "indexes",
+            data_end..footer,
+            "min, max and offset of each page",
+        );
     }
-    anatomy.add(0, "footer", footer..file.chunks.length, "schema, offsets and statistics");
+    anatomy.add(
+        0,
+        "footer",
+        footer..chunks.length,
+        "schema, offsets and statistics",
+    );
     Ok(anatomy)
+}
+
+fn codec_name(chunk: &ColumnChunkMetaData) -> String {
+    let with_level = chunk
+        .compression()
+        .to_string()
+        .to_lowercase()
+        .replace("uncompressed", "none");
+    with_level.split('(').take(1).collect()
+}
+
+fn describe_values(
+    chunk: &ColumnChunkMetaData,
+    bounds: Option<&RecordBatch>,
+    group: usize,
+) -> Result<String> {
+    let short = |bound: &View| words::one_line(&bound.get(group).to_string(), 20);
+    let mut detail = match bounds.map(View::all).transpose()?.as_deref() {
+        Some([min, max]) if min.get(group) != Cell::Null => {
+            format!("{} to {}", short(min), short(max))
+        }
+        _ => "no min or max".to_string(),
+    };
+    if let Some(nulls @ 1..) = chunk
+        .statistics()
+        .and_then(|statistics| statistics.null_count_opt())
+    {
+        detail += &format!(", {}", words::count(nulls, "null"));
+    }
+    Ok(detail)
+}
+
+fn add_pages(
+    anatomy: &mut Anatomy,
+    chunks: &Chunks,
+    group: &RowGroupMetaData,
+    leaf: usize,
+) -> Result<()> {
+    // The library does not say where a page ends, so its size is what reading it consumed.
+    let meter = Meter::default();
+    let mut pages = Pages::open(&chunks.counting_into(&meter), group, leaf)?;
+    let (chunk_start, _) = group.column(leaf).byte_range();
+    let mut start = chunk_start;
+    while let Some(page) = decoding(|| pages.get_next_page())? {
+        let name = if matches!(page, Page::DictionaryPage { .. }) {
+            "dictionary"
+        } else {
+            "data page"
+        };
+        let end = chunk_start + meter.data_bytes.get();
+        anatomy.add(
+            2,
+            name,
+            start..end,
+            format!(
+                "{}, {}",
+                words::count(page.num_values(), "value"),
+                page.encoding()
+            ),
+        );
+        start = end;
+    }
+    Ok(())
 }

@@ -3,67 +3,52 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{DataType, Schema, SchemaRef, TimeUnit};
+use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{
     EnabledStatistics, WriterProperties, WriterPropertiesBuilder, WriterVersion,
 };
 use parquet::schema::types::ColumnPath;
 
-use super::groups::RowGroups;
-use crate::value::Cell;
-use crate::value::Kind;
-use crate::value::Style;
-use crate::value::View;
-use crate::value::flat_field;
-use crate::value::flatten;
-use crate::value::replace_columns;
-use crate::format::Codec;
-use crate::format::WriteOptions;
-use crate::format::Writer;
 use crate::base::limits;
+use crate::format::codec::Codec;
+use crate::format::writer::{WriteOptions, Writer};
+use crate::value::{Cell, Kind, Style, View, flat_field, flatten, replace_columns};
 
 const ROW_GROUP_ROWS: usize = 1 << 20;
 /// Fewer rows than this say too little about a column to overrule the dictionary.
 const SAMPLE_ROWS: usize = 1024;
 
-#[derive(Clone, Default, clap::Args)]
-#[command(next_help_heading = "Parquet output")]
-pub struct ParquetOptions {
-    /// Rows in a row group [default: 1,048,576, or 24 MiB of them]
-    #[arg(long, value_name = "ROWS", value_parser = clap::value_parser!(u32).range(1..))]
-    pub row_group_rows: Option<u32>,
-    /// Try a dictionary on every column, as pyarrow does, not only where values repeat
-    #[arg(long)]
-    pub dictionary: bool,
-    /// Repeat min and max in each page header, as the unit's writer did
-    #[arg(long)]
-    pub page_statistics: bool,
-}
-
 pub struct ParquetWriter {
     /// The file and its settings, until the first batches have chosen the encodings.
     waiting: Option<(File, WriterPropertiesBuilder)>,
     held: Vec<RecordBatch>,
-    writer: Option<RowGroups>,
+    writer: Option<ArrowWriter<File>>,
     schema: SchemaRef,
     chooses_encodings: bool,
-    threads: usize,
 }
 
 impl ParquetWriter {
     pub fn new(file: File, schema: &SchemaRef, options: &WriteOptions) -> Result<Self> {
-        ensure!(!schema.fields().is_empty(), "Parquet needs at least one column");
+        require!(
+            !schema.fields().is_empty(),
+            Invalid,
+            "Parquet needs at least one column"
+        );
         let compression = match options.codec.unwrap_or(Codec::Snappy) {
             Codec::None => Compression::UNCOMPRESSED,
             Codec::Snappy => Compression::SNAPPY,
             Codec::Gzip | Codec::Deflate => Compression::GZIP(Default::default()),
-            Codec::Zstd => {
-                Compression::ZSTD(parquet::basic::ZstdLevel::try_new(zstd::DEFAULT_COMPRESSION_LEVEL)?)
-            }
-            Codec::Bzip2 => bail!("Parquet has no bzip2. Choose snappy, gzip, zstd or none"),
+            Codec::Zstd => Compression::ZSTD(parquet::basic::ZstdLevel::try_new(
+                zstd::DEFAULT_COMPRESSION_LEVEL,
+            )?),
+            Codec::Bzip2 => refuse!(
+                Unsupported,
+                "Parquet has no bzip2. Choose snappy, gzip, zstd or none"
+            ),
         };
         let properties = WriterProperties::builder()
             .set_writer_version(WriterVersion::PARQUET_1_0)
@@ -72,14 +57,24 @@ impl ParquetWriter {
             .set_statistics_enabled(EnabledStatistics::Page)
             .set_write_page_header_statistics(options.parquet.page_statistics)
             .set_max_row_group_row_count(Some(
-                options.parquet.row_group_rows.map_or(ROW_GROUP_ROWS, |rows| rows as usize),
+                options
+                    .parquet
+                    .row_group_rows
+                    .map_or(ROW_GROUP_ROWS, |rows| rows as usize),
             ));
         // Parquet has no unions, and no timestamps in seconds.
         let needs_flattening = |data_type: &DataType| {
-            matches!(data_type, DataType::Union(..) | DataType::Timestamp(TimeUnit::Second, _))
+            matches!(
+                data_type,
+                DataType::Union(..) | DataType::Timestamp(TimeUnit::Second, _)
+            )
         };
         let fields = schema.fields().iter().map(|field| {
-            if needs_flattening(field.data_type()) { flat_field(field) } else { field.as_ref().clone() }
+            if needs_flattening(field.data_type()) {
+                flat_field(field)
+            } else {
+                field.as_ref().clone()
+            }
         });
         let schema = Arc::new(Schema::new(fields.collect::<Vec<_>>()));
         Ok(Self {
@@ -88,15 +83,21 @@ impl ParquetWriter {
             writer: None,
             schema,
             chooses_encodings: !options.parquet.dictionary,
-            threads: 1 + options.spare_threads,
         })
     }
 
-    fn write_held(&mut self) -> Result<&mut RowGroups> {
+    fn write_held(&mut self) -> Result<&mut ArrowWriter<File>> {
         if let Some((file, mut properties)) = self.waiting.take() {
-            for (index, field) in self.schema.fields().iter().enumerate().filter(|_| self.chooses_encodings) {
+            for (index, field) in self
+                .schema
+                .fields()
+                .iter()
+                .enumerate()
+                .filter(|_| self.chooses_encodings)
+            {
                 let arrays = self.held.iter().map(|batch| batch.column(index));
-                if let Some(encoding) = Kind::of(field).and_then(|kind| better_than_dictionary(kind, arrays))
+                if let Some(encoding) =
+                    Kind::of(field).and_then(|kind| better_than_dictionary(kind, arrays))
                 {
                     let path = ColumnPath::new(vec![field.name().clone()]);
                     properties = properties
@@ -104,27 +105,51 @@ impl ParquetWriter {
                         .set_column_encoding(path, encoding);
                 }
             }
-            self.writer = Some(crate::format::guarded(|| {
-                RowGroups::new(file, self.schema.clone(), properties.build(), self.threads)
-            })?);
+            // The library panics on a type that it has no Parquet type for.
+            let start =
+                || ArrowWriter::try_new(file, self.schema.clone(), Some(properties.build()));
+            let started = std::panic::catch_unwind(std::panic::AssertUnwindSafe(start));
+            self.writer = Some(started.map_err(|_| {
+                refusal!(Unsupported, "Parquet cannot hold these columns. Use Avro")
+            })??);
         }
-        let writer = self.writer.as_mut().context("the Parquet file could not be started")?;
-        self.held.drain(..).try_for_each(|batch| writer.write(&batch))?;
+        let writer = self
+            .writer
+            .as_mut()
+            .context("the Parquet file could not be started")?;
+        for batch in self.held.drain(..) {
+            writer.write(&batch)?;
+            if writer.in_progress_size() >= limits::ROW_GROUP_BYTES {
+                writer.flush()?;
+            }
+        }
         Ok(writer)
     }
 }
 
 /// A dictionary of values that hardly repeat costs time to build, and is dropped when it fills.
-fn better_than_dictionary<'a>(kind: Kind, arrays: impl Iterator<Item = &'a ArrayRef>) -> Option<Encoding> {
+fn better_than_dictionary<'a>(
+    kind: Kind,
+    arrays: impl Iterator<Item = &'a ArrayRef>,
+) -> Option<Encoding> {
     let cells = arrays.flat_map(|array| {
         let view = View::new(kind, array);
         (0..array.len()).map(move |row| view.get(row))
     });
-    let values: Vec<Cell> = cells.filter(|cell| *cell != Cell::Null).take(2 * SAMPLE_ROWS).collect();
-    let distinct: foldhash::HashSet<String> = values.iter().map(|cell| cell.text(Style::Plain)).collect();
+    let values: Vec<Cell> = cells
+        .filter(|cell| *cell != Cell::Null)
+        .take(2 * SAMPLE_ROWS)
+        .collect();
+    let distinct: foldhash::HashSet<String> =
+        values.iter().map(|cell| cell.text(Style::Plain)).collect();
     let is_integer = matches!(
         kind,
-        Kind::Int | Kind::Long | Kind::Date | Kind::Time | Kind::Timestamp | Kind::Decimal(..=18, _)
+        Kind::Int
+            | Kind::Long
+            | Kind::Date
+            | Kind::Time
+            | Kind::Timestamp
+            | Kind::Decimal(..=18, _)
     );
     let distinct_percent = match kind {
         // Time moves on, so a timestamp that repeats nearby does not come back later.
@@ -134,27 +159,41 @@ fn better_than_dictionary<'a>(kind: Kind, arrays: impl Iterator<Item = &'a Array
     };
     let hardly_repeats =
         values.len() >= SAMPLE_ROWS && distinct.len() * 100 > values.len() * distinct_percent;
-    hardly_repeats.then_some(if is_integer { Encoding::DELTA_BINARY_PACKED } else { Encoding::PLAIN })
+    hardly_repeats.then_some(if is_integer {
+        Encoding::DELTA_BINARY_PACKED
+    } else {
+        Encoding::PLAIN
+    })
 }
 
 impl Writer for ParquetWriter {
     fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let batch = replace_columns(batch, self.schema.clone(), |index, array| {
-            match array.data_type() == self.schema.field(index).data_type() {
-                true => Ok(array.clone()),
-                false => Ok(flatten(&batch.project(&[index])?)?.column(0).clone()),
+            if array.data_type() == self.schema.field(index).data_type() {
+                Ok(array.clone())
+            } else {
+                Ok(flatten(&batch.project(&[index])?)?.column(0).clone())
             }
         })?;
         self.held.push(batch);
         // Wide rows come few to a batch, and NULLs thin them further.
         let is_enough = self.writer.is_some()
             || self.held.iter().map(RecordBatch::num_rows).sum::<usize>() >= 4 * SAMPLE_ROWS
-            || self.held.iter().map(RecordBatch::get_array_memory_size).sum::<usize>()
+            || self
+                .held
+                .iter()
+                .map(RecordBatch::get_array_memory_size)
+                .sum::<usize>()
                 >= 4 * limits::BATCH_BYTES;
-        if is_enough { self.write_held().map(drop) } else { Ok(()) }
+        if is_enough {
+            self.write_held().map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
-        self.write_held()?.finish()
+        self.write_held()?.finish()?;
+        Ok(())
     }
 }

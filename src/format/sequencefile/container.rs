@@ -5,13 +5,12 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::base::clock::Marker;
+use crate::format::codec::Codec;
 use crate::format::hadoop::*;
-use crate::format::meter::Metered;
-use crate::format::Codec;
-use crate::format::Meter;
+use crate::format::meter::{Meter, Metered};
 
 /// Hadoop 3's `SYNC_INTERVAL`, and its default `io.seqfile.compress.blocksize`.
 const SYNC_INTERVAL: u64 = 100 << 10;
@@ -51,24 +50,44 @@ impl Header {
             write_text(self.codec.hadoop_class().as_bytes(), out);
         }
         out.extend_from_slice(&(self.metadata.len() as i32).to_be_bytes());
-        self.metadata
-            .iter()
-            .flat_map(|(key, value)| [key, value])
-            .for_each(|text| write_text(text.as_bytes(), out));
+        for (key, value) in &self.metadata {
+            write_text(key.as_bytes(), out);
+            write_text(value.as_bytes(), out);
+        }
         out.extend_from_slice(&self.marker);
     }
 
     fn read(input: &mut impl Read) -> Result<Self> {
         let [.., version] = read_array::<4>(input)?;
-        ensure!(version == 6, "it is SequenceFile version {version}, and only version 6 is read");
-        let (key_class, value_class) = (read_text(input)?, read_text(input)?);
+        require!(
+            version == 6,
+            Unsupported,
+            "it is SequenceFile version {version}, and only version 6 is read"
+        );
+        let key_class = read_text(input)?;
+        let value_class = read_text(input)?;
         let [is_compressed, has_blocks] = read_array(input)?;
-        let codec = if is_compressed == 0 { Codec::None } else { read_text(input)?.parse()? };
+        let codec = if is_compressed == 0 {
+            Codec::None
+        } else {
+            read_text(input)?.parse()?
+        };
         let metadata = (0..read_i32(input)?)
             .map(|_| Ok((read_text(input)?, read_text(input)?)))
             .collect::<Result<_>>()?;
-        let compression = if has_blocks == 0 { Compression::Record } else { Compression::Block };
-        Ok(Self { key_class, value_class, codec, compression, metadata, marker: read_array(input)? })
+        let compression = if has_blocks == 0 {
+            Compression::Record
+        } else {
+            Compression::Block
+        };
+        Ok(Self {
+            key_class,
+            value_class,
+            codec,
+            compression,
+            metadata,
+            marker: read_array(input)?,
+        })
     }
 }
 
@@ -87,7 +106,14 @@ impl PairWriter {
     pub fn new(header: Header) -> Self {
         let mut out = Vec::new();
         header.write(&mut out);
-        Self { header, out, drained: 0, last_sync: 0, block: Default::default(), block_records: 0 }
+        Self {
+            header,
+            out,
+            drained: 0,
+            last_sync: 0,
+            block: Default::default(),
+            block_records: 0,
+        }
     }
 
     pub fn append(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
@@ -106,16 +132,19 @@ impl PairWriter {
         if self.position() >= self.last_sync + SYNC_INTERVAL {
             self.write_sync();
         }
-        let packed =
-            (self.header.codec != Codec::None).then(|| self.header.codec.compress(value)).transpose()?;
+        let packed = (self.header.codec != Codec::None)
+            .then(|| self.header.codec.compress(value))
+            .transpose()?;
         let value = packed.as_deref().unwrap_or(value);
-        self.out.extend_from_slice(&((key.len() + value.len()) as i32).to_be_bytes());
+        self.out
+            .extend_from_slice(&((key.len() + value.len()) as i32).to_be_bytes());
         write_sized(key, &mut self.out);
         self.out.extend_from_slice(value);
         Ok(())
     }
 
-    /// Hadoop's `sync()`, which Flume calls at every flush: ends the block, or writes a sync marker.
+    /// Hadoop's `sync()`, which Flume calls at every flush: ends the block, or writes a sync
+    /// marker.
     pub fn sync(&mut self) -> Result<()> {
         if !self.header.has_blocks() {
             self.write_sync();
@@ -189,7 +218,12 @@ impl PairReader {
             window.remove(0);
             window.extend(read_array::<1>(&mut input)?);
         }
-        let start = input.position - if window == wanted { wanted.len() as u64 } else { 0 };
+        let start = input.position
+            - if window == wanted {
+                wanted.len() as u64
+            } else {
+                0
+            };
         reader.input = Metered::open_at(path, start, &Meter::default())?;
         Ok(reader)
     }
@@ -198,9 +232,11 @@ impl PairReader {
         self.input.position
     }
 
-    pub fn next(&mut self) -> Result<Option<(&[u8], &[u8])>> {
+    pub fn next_pair(&mut self) -> Result<Option<(&[u8], &[u8])>> {
         let start = self.position();
-        let spans = self.advance().with_context(|| format!("the record at byte {start}"))?;
+        let spans = self
+            .advance()
+            .with_context(|| format!("the record at byte {start}"))?;
         Ok(spans.map(|(key, value)| (&self.buffers[1][key], &self.buffers[3][value])))
     }
 
@@ -209,32 +245,40 @@ impl PairReader {
             if self.input.is_at_end()? {
                 return Ok(None);
             }
-            let (start, length) = (self.position(), read_i32(&mut self.input)?);
+            let start = self.position();
+            let length = read_i32(&mut self.input)?;
             if length != SYNC_ESCAPE {
-                ensure!(
+                require!(
                     !self.header.has_blocks(),
+                    Damaged,
                     "a block does not start with the sync marker: the file is damaged"
                 );
                 return self.read_record(length).map(Some);
             }
-            ensure!(
+            require!(
                 read_array(&mut self.input)? == self.header.marker,
+                Damaged,
                 "the sync marker is wrong: the file is damaged"
             );
             self.last_sync = Some(start);
             if self.header.has_blocks() {
-                (self.block_records, self.taken) = (read_vint(&mut self.input)?, [0; 4]);
+                self.block_records = read_vint(&mut self.input)?;
+                self.taken = [0; 4];
                 for buffer in &mut self.buffers {
                     let length = read_vint(&mut self.input)?;
-                    *buffer =
-                        self.header.codec.decompress(&read_bytes(&mut self.input, length, "a block")?)?;
+                    *buffer = self.header.codec.decompress(&read_bytes(
+                        &mut self.input,
+                        length,
+                        "a block",
+                    )?)?;
                 }
             }
         }
         self.block_records -= 1;
         let spans = (self.take_from_block(0)?, self.take_from_block(2)?);
-        ensure!(
+        require!(
             self.block_records > 0 || self.taken[3] == self.buffers[3].len(),
+            Damaged,
             "a block holds more than it counts: the file is damaged"
         );
         Ok(Some(spans))
@@ -242,9 +286,10 @@ impl PairReader {
 
     fn read_record(&mut self, length: i32) -> Result<(Range<usize>, Range<usize>)> {
         let key_length = i64::from(read_i32(&mut self.input)?);
-        for (index, length, what) in
-            [(1, key_length, "its key"), (3, i64::from(length) - key_length, "its value")]
-        {
+        for (index, length, what) in [
+            (1, key_length, "its key"),
+            (3, i64::from(length) - key_length, "its value"),
+        ] {
             self.buffers[index].clear();
             read_into(&mut self.input, length, what, &mut self.buffers[index])?;
         }

@@ -9,14 +9,16 @@
 //!          key lengths, keys, value lengths, values
 //! ```
 //!
-//! The file names the Java classes of its pairs and says nothing more about them. We decode the common
-//! Writables, and Sqoop's generated records when the metastore has their columns; any other class is shown
-//! as bytes.
+//! The file names the Java classes of its pairs and says nothing more about them. We decode the
+//! common Writables, and Sqoop's generated records when the metastore has their columns; any other
+//! class is shown as bytes.
 
 mod container;
+mod options;
 mod rows;
 mod writable;
 
 pub use container::{Compression, Header, PairReader, PairWriter};
-pub use rows::{RowWriter, SequenceOptions, SequenceRows};
+pub use options::SequenceOptions;
+pub use rows::{RowWriter, SequenceRows};
 pub use writable::Writable;

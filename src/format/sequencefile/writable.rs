@@ -1,18 +1,14 @@
 //! The bytes of Hadoop's common Writables, and of the record classes that Sqoop generates.
 //!
-//! A Sqoop record is, for each column, a null flag and then the value as its Writable would store it. A
-//! decimal is `i32 scale` and then `01, i64 digits` or `00, Text digits`; a date or a time is `i64` milliseconds;
-//! a timestamp adds `i32` nanoseconds of the second.
+//! A Sqoop record is, for each column, a null flag and then the value as its Writable would store
+//! it. A decimal is `i32 scale` and then `01, i64 digits` or `00, Text digits`; a date or a time is
+//! `i64` milliseconds; a timestamp adds `i32` nanoseconds of the second.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use bigdecimal::BigDecimal;
 
-use crate::value::Builder;
-use crate::value::Cell;
-use crate::value::Kind;
-use crate::value::MICROS_A_DAY;
-use crate::value::View;
 use crate::format::hadoop::*;
+use crate::value::{Builder, Cell, Kind, MICROS_A_DAY, View};
 
 const PACKAGE: &str = "org.apache.hadoop.io.";
 
@@ -85,15 +81,19 @@ impl Writable {
             Self::Null => builder.push(Cell::Null)?,
             Self::Unknown => return builder.push(Cell::Bytes(bytes)),
         }
-        ensure!(bytes.is_empty(), "a value is longer than its class allows: the file is damaged");
+        require!(
+            bytes.is_empty(),
+            Damaged,
+            "a value is longer than its class allows: the file is damaged"
+        );
         Ok(())
     }
 
     /// Appends a value as the Writable for `kind` stores it.
-    #[inline(always)]
+    #[inline]
     pub fn write(kind: Kind, cell: Cell, out: &mut Vec<u8>) -> Result<()> {
         match cell {
-            Cell::Null => bail!("a Writable cannot hold NULL"),
+            Cell::Null => refuse!(Misfit, "a Writable cannot hold NULL"),
             Cell::Bool(value) => out.push(value.into()),
             Cell::Int(value) if kind == Kind::Int => out.extend((value as i32).to_be_bytes()),
             Cell::Int(value) => out.extend(value.to_be_bytes()),
@@ -120,9 +120,11 @@ impl Writable {
             }
             Cell::Date(days) => out.extend((i64::from(days) * (MICROS_A_DAY / 1000)).to_be_bytes()),
             Cell::Time(micros) => {
-                ensure!(
+                require!(
                     micros % 1000 == 0,
-                    "Sqoop's SequenceFile keeps times to the millisecond, and cannot hold {cell}. Use --as-avrodatafile"
+                    Misfit,
+                    "Sqoop's SequenceFile keeps times to the millisecond, and cannot hold \
+                     {cell}. Use --as-avrodatafile"
                 );
                 out.extend((micros / 1000).to_be_bytes());
             }
@@ -151,10 +153,13 @@ fn read_value(rest: &mut &[u8], builder: &mut Builder) -> Result<()> {
         Kind::Text | Kind::Json => return builder.push_bytes(take_text(rest)?),
         Kind::Bytes => Cell::Bytes(take_sized(rest)?),
         Kind::Decimal(..) | Kind::Number => {
-            let scale = i16::try_from(read_i32(rest)?).context("a decimal's scale is impossible")?;
+            let scale =
+                i16::try_from(read_i32(rest)?).context("a decimal's scale is impossible")?;
             let digits = match (read_array(rest)?, scale) {
                 ([0], _) => read_text(rest)?.parse()?,
-                (_, 0..=38) => return builder.push(Cell::Decimal(read_i64(rest)?.into(), scale as i8)),
+                (_, 0..=38) => {
+                    return builder.push(Cell::Decimal(read_i64(rest)?.into(), scale as i8));
+                }
                 _ => read_i64(rest)?.into(),
             };
             return builder.push_text(&BigDecimal::new(digits, scale.into()).to_plain_string());
@@ -171,15 +176,24 @@ fn read_value(rest: &mut &[u8], builder: &mut Builder) -> Result<()> {
     builder.push(cell)
 }
 
-pub fn write_sqoop_record(kinds: &[Kind], views: &[View], row: usize, out: &mut Vec<u8>) -> Result<()> {
+pub fn write_sqoop_record(
+    kinds: &[Kind],
+    views: &[View],
+    row: usize,
+    out: &mut Vec<u8>,
+) -> Result<()> {
     for (kind, view) in kinds.iter().zip(views) {
         view.visit(
             row,
-            #[inline(always)]
+            #[inline]
             |cell| {
                 let is_null = matches!(cell, Cell::Null);
                 out.push(is_null.into());
-                if is_null { Ok(()) } else { Writable::write(*kind, cell, out) }
+                if is_null {
+                    Ok(())
+                } else {
+                    Writable::write(*kind, cell, out)
+                }
             },
         )?;
     }
@@ -194,6 +208,10 @@ pub fn read_sqoop_record(mut bytes: &[u8], builders: &mut [Builder]) -> Result<(
             builder.push(Cell::Null)
         }?;
     }
-    ensure!(bytes.is_empty(), "a record is longer than its columns: the file is damaged");
+    require!(
+        bytes.is_empty(),
+        Damaged,
+        "a record is longer than its columns: the file is damaged"
+    );
     Ok(())
 }

@@ -1,11 +1,17 @@
 //! Cuts a stream of text into chunks of whole records, so that several cores can parse them.
 
 use std::io::Read;
+use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+use encoding_rs::Encoding;
 
+use super::dialect::Dialect;
 use super::split::{Record, Splitter};
 use crate::base::limits;
+use crate::format::codec::Codec;
+use crate::format::meter::{Meter, Metered};
+use crate::format::source::until_error;
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -21,10 +27,15 @@ impl Chunk {
         splitter: &Splitter,
         mut visit: impl FnMut(&Record) -> Result<()>,
     ) -> Result<()> {
-        let (mut record, mut at) = (splitter.record(&self.text), 0);
+        let mut record = splitter.record(&self.text);
+        let mut at = 0;
         while at < self.text.len() {
-            let line =
-                || format!("line {}", self.first_line + count_lines(&self.text.as_bytes()[..at], splitter));
+            let line = || {
+                format!(
+                    "line {}",
+                    self.first_line + count_lines(&self.text.as_bytes()[..at], splitter)
+                )
+            };
             let end = splitter.split(at, true, &mut record).with_context(line)?;
             visit(&record).with_context(line)?;
             at = end.unwrap_or(self.text.len());
@@ -63,7 +74,12 @@ impl<R: Read> Chunker<R> {
             // Doubling keeps the cost of one huge record linear.
             let wanted = CHUNK_BYTES.max(bytes.len());
             bytes.reserve(wanted);
-            let is_last = self.input.by_ref().take(wanted as u64).read_to_end(&mut bytes)? < wanted;
+            let is_last = self
+                .input
+                .by_ref()
+                .take(wanted as u64)
+                .read_to_end(&mut bytes)?
+                < wanted;
             let lines_end = if is_last {
                 bytes.len()
             } else {
@@ -82,7 +98,8 @@ impl<R: Read> Chunker<R> {
                 return Ok((!text.is_empty()).then_some(Chunk { text, first_line }));
             }
             if rest.len() >= limits::BLOCK_BYTES {
-                bail!(
+                refuse!(
+                    OverLimit,
                     "line {}: a record is over the limit of {} bytes. Is a quote left open?",
                     self.line,
                     limits::BLOCK_BYTES
@@ -92,15 +109,19 @@ impl<R: Read> Chunker<R> {
         }
     }
 
-    /// The end of the last whole record. A malformed one ends the search, and is reported when it is parsed.
+    /// The end of the last whole record. A malformed one ends the search, and is reported when it
+    /// is parsed.
     fn records_end(&self, text: &str) -> usize {
         let dialect = &self.splitter.dialect;
         let marks = [dialect.enclose, dialect.escape].into_iter().flatten();
-        let Some(first_mark) = marks.filter_map(|mark| memchr::memchr(mark, text.as_bytes())).min() else {
+        let Some(first_mark) = marks
+            .filter_map(|mark| memchr::memchr(mark, text.as_bytes()))
+            .min()
+        else {
             return text.len();
         };
-        let mut at =
-            memchr::memrchr(dialect.line, &text.as_bytes()[..first_mark]).map_or(0, |line_end| line_end + 1);
+        let mut at = memchr::memrchr(dialect.line, &text.as_bytes()[..first_mark])
+            .map_or(0, |line_end| line_end + 1);
         let mut record = self.splitter.record(text);
         loop {
             match self.splitter.split(at, false, &mut record) {
@@ -113,8 +134,61 @@ impl<R: Read> Chunker<R> {
 
     fn utf8(&self, bytes: Vec<u8>) -> Result<String> {
         String::from_utf8(bytes).map_err(|error| {
-            let line = self.line + count_lines(&error.as_bytes()[..error.utf8_error().valid_up_to()], &self.splitter);
-            anyhow::anyhow!("line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, \"CSV UTF-8\"), or name its encoding, as in --encoding windows-1252")
+            let line = self.line
+                + count_lines(
+                    &error.as_bytes()[..error.utf8_error().valid_up_to()],
+                    &self.splitter,
+                );
+            refusal!(
+                Malformed,
+                "line {line} is not UTF-8 text. Save the file as UTF-8 (in Excel, \"CSV \
+                 UTF-8\"), or name its encoding, as in --encoding windows-1252"
+            )
         })
     }
+}
+
+/// A file's text as UTF-8, decompressed and without its byte-order mark.
+pub fn decoded(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+    meter: &Meter,
+) -> Result<Box<dyn Read + Send>> {
+    let plain = Codec::of_file(path)?.decoder(Metered::open(path, meter)?)?;
+    let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    Ok(Box::new(
+        decoder
+            .encoding(encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(plain),
+    ))
+}
+
+/// A file's text in pieces of whole records, from the byte `skipped` on.
+pub fn record_chunks(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+    splitter: &Splitter,
+    skipped: usize,
+    meter: &Meter,
+) -> Result<impl Iterator<Item = Result<Chunk>> + use<>> {
+    let mut chunks = Chunker::new(decoded(path, encoding, meter)?, splitter, skipped)?;
+    Ok(until_error(move || chunks.next()))
+}
+
+/// A file's text in pieces of whole lines.
+pub fn line_chunks(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+    meter: &Meter,
+) -> Result<impl Iterator<Item = Result<Chunk>> + use<>> {
+    record_chunks(
+        path,
+        encoding,
+        &Splitter::new(&Dialect::default()),
+        0,
+        meter,
+    )
 }

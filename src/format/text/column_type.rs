@@ -1,13 +1,8 @@
 //! Reads the values of a CSV column as the type that was guessed for it.
 
-use super::guess::{fits_double, truth};
-use super::spreadsheet::{self, is_missing};
-use super::{DateOrder, DecimalMark};
-use crate::value::Builder;
-use crate::value::Cell;
-use crate::value::Kind;
-use crate::value::MICROS_A_DAY;
-use crate::value::parse;
+use super::csv_options::{DateOrder, DecimalMark};
+use super::spreadsheet::{self, fits_double, is_missing, truth};
+use crate::value::{Builder, Cell, Kind, MICROS_A_DAY, parse};
 
 /// How the values of a column are read.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,12 +30,14 @@ impl ColumnType {
     }
 
     /// `None` if the value is unlike those that the guess was made from.
-    #[inline(always)]
+    #[inline]
     pub fn push(self, text: &str, is_quoted: bool, builder: &mut Builder) -> Option<()> {
         match self {
             _ if text.is_empty() && !is_quoted => builder.push(Cell::Null).ok(),
             Self::Text => builder.push_bytes(text.as_bytes()).ok(),
-            Self::Number(_, DecimalMark::Point, _) if builder.push_plain(text).is_some() => Some(()),
+            Self::Number(_, DecimalMark::Point, _) if builder.push_plain(text).is_some() => {
+                Some(())
+            }
             _ => self.push_spelt(text, builder),
         }
     }
@@ -55,19 +52,23 @@ impl ColumnType {
             Self::Bool => Cell::Bool(truth(text)?),
             Self::Time => Cell::Time(parse::time(text)?),
             Self::Number(kind, mark, currency) => {
-                let number = spreadsheet::number(text, mark)
-                    .filter(|_| spreadsheet::currency(text).is_none_or(|symbol| Some(symbol) == currency))?;
+                let number = spreadsheet::number(text, mark).filter(|_| {
+                    spreadsheet::currency(text).is_none_or(|symbol| Some(symbol) == currency)
+                })?;
                 return (kind != Kind::Double || fits_double(&number))
                     .then(|| builder.push_text(&number).ok())?;
             }
             Self::Instant(kind, order) => {
-                let (micros, has_time) = spreadsheet::instant(text, order.unwrap_or(DateOrder::Dmy))?;
+                let (micros, has_time) =
+                    spreadsheet::instant(text, order.unwrap_or(DateOrder::Dmy))?;
                 let needs_order = order.is_none()
                     && text.as_bytes()[4] != b'-'
                     && spreadsheet::instant(text, DateOrder::Mdy) != Some((micros, has_time));
                 match kind {
                     _ if needs_order => return None,
-                    Kind::Date => (!has_time).then_some(Cell::Date((micros / MICROS_A_DAY) as i32))?,
+                    Kind::Date => {
+                        (!has_time).then_some(Cell::Date((micros / MICROS_A_DAY) as i32))?
+                    }
                     _ => Cell::Timestamp(micros),
                 }
             }

@@ -1,15 +1,12 @@
 //! Chooses a type for a CSV column: the narrowest that holds every value without changing it.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::column_type::ColumnType;
-use super::spreadsheet::{self, is_missing};
-use super::{CsvOptions, DateOrder, DecimalMark};
-use crate::value::Cell;
-use crate::value::Kind;
-use crate::value::Style;
-use crate::value::parse;
+use super::csv_options::{CsvOptions, DateOrder, DecimalMark};
+use super::spreadsheet::{self, fits_double, is_missing, truth};
 use crate::base::words;
+use crate::value::{Kind, parse};
 
 /// What the plain numbers seen so far need of their type.
 #[derive(Clone, Default)]
@@ -24,7 +21,10 @@ pub struct Digits {
 impl Digits {
     pub fn see(&mut self, number: &str) {
         let unsigned = number.trim_start_matches('-');
-        let whole = unsigned.bytes().position(|byte| byte == b'.').unwrap_or(unsigned.len());
+        let whole = unsigned
+            .bytes()
+            .position(|byte| byte == b'.')
+            .unwrap_or(unsigned.len());
         let places = unsigned.len().saturating_sub(whole + 1);
         let is_scientific = number.bytes().any(|byte| byte.is_ascii_alphabetic());
         self.merge(&Self {
@@ -38,8 +38,10 @@ impl Digits {
 
     #[inline]
     pub fn merge(&mut self, other: &Self) {
-        let both =
-            self.places.zip(other.places).map(|(ours, theirs)| (ours.0.min(theirs.0), ours.1.max(theirs.1)));
+        let both = self
+            .places
+            .zip(other.places)
+            .map(|(ours, theirs)| (ours.0.min(theirs.0), ours.1.max(theirs.1)));
         self.places = both.or(self.places).or(other.places);
         self.whole = self.whole.max(other.whole);
         self.overflows_long |= other.overflows_long;
@@ -53,23 +55,19 @@ impl Digits {
         let decimal = |precision: usize| {
             (self.whole + most <= precision).then_some(Kind::Decimal(precision as u8, most as i8))
         };
-        match () {
-            _ if self.is_scientific => (!self.outgrows_double).then_some(Kind::Double),
-            _ if most == 0 => (!self.overflows_long).then_some(Kind::Long),
-            _ if avoids_decimals => (!self.outgrows_double).then_some(Kind::Double),
-            // Always two places is money.
-            _ if self.outgrows_double || (fewest, most) == (2, 2) => decimal(18).or(decimal(38)),
-            _ => Some(Kind::Double),
+        let double = (!self.outgrows_double).then_some(Kind::Double);
+        // Numbers that always have two places are money.
+        let is_money = fewest == 2 && most == 2;
+        if self.is_scientific {
+            double
+        } else if most == 0 {
+            (!self.overflows_long).then_some(Kind::Long)
+        } else if !avoids_decimals && (self.outgrows_double || is_money) {
+            decimal(18).or(decimal(38))
+        } else {
+            double
         }
     }
-}
-
-pub fn fits_double(number: &str) -> bool {
-    // A double that a program printed is spelt as we would spell it, which is quicker to check than its value.
-    let is_kept =
-        |double: Cell| double.text(Style::Plain) == number || double.exact() == parse::exact(number);
-    (number.len() <= 15 && !number.contains(['e', 'E']))
-        || number.parse().map(Cell::Double).is_ok_and(is_kept)
 }
 
 /// The readings of a column that no value has ruled out yet.
@@ -87,7 +85,8 @@ pub struct Guess {
     disputed: Option<String>,
     prefers_point: bool,
     avoids_decimals: bool,
-    /// How many values are plain numbers, how many are not, and the last of those that might have been a number.
+    /// How many values are plain numbers, how many are not, and the last of those that might have
+    /// been a number.
     plain: usize,
     other: usize,
     doubtful: String,
@@ -131,22 +130,31 @@ impl Guess {
         self.is_bool = self.is_bool && truth(text).is_some();
         self.is_time = self.is_time && text.len() >= 7 && parse::time(text).is_some();
         let is_plain = spreadsheet::is_plain_number(text);
-        *(if is_plain { &mut self.plain } else { &mut self.other }) += 1;
+        if is_plain {
+            self.plain += 1;
+        } else {
+            self.other += 1;
+        }
         if !self.numbers.is_empty() && !is_plain {
             text.clone_into(&mut self.doubtful);
             self.see_currency(spreadsheet::currency(text));
         }
         self.numbers.retain_mut(|(mark, digits)| {
-            spreadsheet::number(text, *mark).map(|number| digits.see(&number)).is_some()
+            spreadsheet::number(text, *mark)
+                .map(|number| digits.see(&number))
+                .is_some()
         });
         let mut instants = [None; 2];
         self.orders.retain(|order| {
             instants[*order as usize] = spreadsheet::instant(text, *order);
-            instants[*order as usize].inspect(|(_, has_time)| self.has_time_of_day |= has_time).is_some()
+            instants[*order as usize]
+                .inspect(|(_, has_time)| self.has_time_of_day |= has_time)
+                .is_some()
         });
         if self.disputed.is_none() {
             let dates_differ = self.orders.len() == 2 && instants[0] != instants[1];
-            let numbers_differ = self.numbers.len() == 2 && !self.prefers_point && text.contains(['.', ',']);
+            let numbers_differ =
+                self.numbers.len() == 2 && !self.prefers_point && text.contains(['.', ',']);
             self.disputed = (dates_differ || numbers_differ).then(|| text.to_string());
         }
     }
@@ -186,7 +194,8 @@ impl Guess {
     /// The value that made text of a column that is mostly numbers.
     pub fn spoiler(&self) -> Option<&str> {
         let is_code = self.doubtful.bytes().all(|byte| byte.is_ascii_digit());
-        (self.numbers.is_empty() && self.plain > 3 * self.other && !is_code).then_some(&self.doubtful)
+        (self.numbers.is_empty() && self.plain > 3 * self.other && !is_code)
+            .then_some(&self.doubtful)
     }
 
     pub fn is_disputed(&self) -> bool {
@@ -194,18 +203,31 @@ impl Guess {
     }
 
     pub fn settle(&self, name: &str) -> Result<ColumnType> {
-        if let Some(value) = self.disputed.as_deref().filter(|_| self.is_disputed()).map(words::excerpt) {
+        if let Some(value) = self
+            .disputed
+            .as_deref()
+            .filter(|_| self.is_disputed())
+            .map(words::excerpt)
+        {
             match self.orders.len() {
-                2 => bail!(
-                    "column {name}: {value} could be day first or month first. Add --dates dmy or --dates mdy"
+                2 => refuse!(
+                    Ambiguous,
+                    "column {name}: {value} could be day first or month first. Add --dates dmy \
+                     or --dates mdy"
                 ),
-                _ => bail!(
-                    "column {name}: the mark in {value} could be decimal or separate thousands. Add --decimal point or --decimal comma"
+                _ => refuse!(
+                    Ambiguous,
+                    "column {name}: the mark in {value} could be decimal or separate thousands. \
+                     Add --decimal point or --decimal comma"
                 ),
             }
         }
         let number = self.numbers.first().and_then(|(mark, digits)| {
-            Some(ColumnType::Number(digits.kind(self.avoids_decimals)?, *mark, self.currency))
+            Some(ColumnType::Number(
+                digits.kind(self.avoids_decimals)?,
+                *mark,
+                self.currency,
+            ))
         });
         Ok(match (number, self.orders.first()) {
             _ if !self.has_values => ColumnType::Empty,
@@ -213,14 +235,14 @@ impl Guess {
             _ if self.is_time => ColumnType::Time,
             (Some(number), _) => number,
             (_, Some(order)) => ColumnType::Instant(
-                if self.has_time_of_day { Kind::Timestamp } else { Kind::Date },
+                if self.has_time_of_day {
+                    Kind::Timestamp
+                } else {
+                    Kind::Date
+                },
                 (self.orders.len() == 1).then_some(*order),
             ),
             _ => ColumnType::Text,
         })
     }
-}
-
-pub fn truth(text: &str) -> Option<bool> {
-    [false, true].into_iter().find(|value| text.eq_ignore_ascii_case(if *value { "true" } else { "false" }))
 }

@@ -6,32 +6,13 @@ use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray};
 use arrow::datatypes::SchemaRef;
 
-use super::Dialect;
 use super::delimited::Delimited;
-use crate::value;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::View;
-use crate::value::flatten;
-use crate::format::codec::Encoder;
-use crate::format::Format;
-use crate::format::WriteOptions;
-use crate::format::Writer;
-use crate::base::policy::Policy;
+use super::dialect::TextOptions;
 use crate::base::words;
-
-#[derive(Clone, Default)]
-pub struct TextOptions {
-    pub dialect: Dialect,
-    pub has_header: bool,
-    pub policy: Policy,
-}
-
-impl TextOptions {
-    pub fn csv(separator: u8) -> Self {
-        Self { dialect: Dialect::csv(separator), has_header: true, policy: Policy::Safe }
-    }
-}
+use crate::format::codec::Encoder;
+use crate::format::kind::Format;
+use crate::format::writer::{WriteOptions, Writer};
+use crate::value::{self, Cell, Column, View, flatten};
 
 /// Spells rows, one line each.
 pub enum Lines {
@@ -58,7 +39,11 @@ impl Lines {
     pub fn write_header(&self, out: &mut Vec<u8>) -> Result<()> {
         match self {
             Self::Delimited(text) if text.options.has_header => self.write_row(
-                &text.columns.iter().map(|column| Cell::Text(&column.name)).collect::<Vec<_>>(),
+                &text
+                    .columns
+                    .iter()
+                    .map(|column| Cell::Text(&column.name))
+                    .collect::<Vec<_>>(),
                 out,
             ),
             _ => Ok(()),
@@ -67,7 +52,8 @@ impl Lines {
 
     pub fn write_row(&self, cells: &[Cell], out: &mut Vec<u8>) -> Result<()> {
         for (index, cell) in cells.iter().enumerate() {
-            self.write_cell(index, *cell, false, out).with_context(|| self.locate(cells[0], index))?;
+            self.write_cell(index, *cell, false, out)
+                .with_context(|| self.locate(cells[0], index))?;
         }
         self.end_row(out);
         Ok(())
@@ -87,7 +73,7 @@ impl Lines {
             for (index, (view, is_clean)) in views.iter().zip(&are_clean).enumerate() {
                 view.visit(
                     row,
-                    #[inline(always)]
+                    #[inline]
                     |cell| self.write_cell(index, cell, *is_clean, out),
                 )
                 .with_context(|| self.locate(views[0].get(row), index))?;
@@ -98,16 +84,24 @@ impl Lines {
     }
 
     /// `is_clean` says that text is known to need neither quotes nor escapes.
-    #[inline(always)]
-    fn write_cell(&self, index: usize, cell: Cell, is_clean: bool, out: &mut Vec<u8>) -> Result<()> {
+    #[inline]
+    fn write_cell(
+        &self,
+        index: usize,
+        cell: Cell,
+        is_clean: bool,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         match self {
             Self::Delimited(text) => text.write_cell(index, cell, is_clean, out)?,
             Self::Json(keys) => {
                 out.extend_from_slice(&keys[index]);
                 match cell {
-                    Cell::Text(text) if is_clean => [b"\"", text.as_bytes(), b"\""]
-                        .into_iter()
-                        .for_each(|part| out.extend_from_slice(part)),
+                    Cell::Text(text) if is_clean => {
+                        out.push(b'"');
+                        out.extend_from_slice(text.as_bytes());
+                        out.push(b'"');
+                    }
                     _ => cell.write_json(out),
                 }
             }
@@ -115,7 +109,7 @@ impl Lines {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn end_row(&self, out: &mut Vec<u8>) {
         match self {
             Self::Delimited(text) => out.push(text.options.dialect.line),
@@ -127,15 +121,23 @@ impl Lines {
     /// Names a row by its first value. Only delimited text can refuse one.
     #[cold]
     fn locate(&self, first: Cell, column: usize) -> String {
-        let Self::Delimited(text) = self else { return String::new() };
-        let (key, value) = (&text.columns[0].name, words::one_line(&first.to_string(), 40));
-        format!("the row where {key} is {value}, column {}", text.columns[column].name)
+        let Self::Delimited(text) = self else {
+            return String::new();
+        };
+        let key = &text.columns[0].name;
+        let value = words::one_line(&first.to_string(), 40);
+        format!(
+            "the row where {key} is {value}, column {}",
+            text.columns[column].name
+        )
     }
 }
 
 /// Without an early exit, the compiler tests many bytes at once.
 fn needs_json_escapes(text: &[u8]) -> bool {
-    text.iter().fold(false, |found, byte| found | (*byte < b' ') | (*byte == b'"') | (*byte == b'\\'))
+    text.iter().fold(false, |found, byte| {
+        found | (*byte < b' ') | (*byte == b'"') | (*byte == b'\\')
+    })
 }
 
 fn text_bytes(strings: &StringArray) -> &[u8] {
@@ -157,7 +159,11 @@ impl TextWriter {
         };
         let mut buffer = Vec::new();
         lines.write_header(&mut buffer)?;
-        Ok(Self { lines, encoder: options.codec.unwrap_or_default().encoder(file)?, buffer })
+        Ok(Self {
+            lines,
+            encoder: options.codec.unwrap_or_default().encoder(file)?,
+            buffer,
+        })
     }
 }
 

@@ -1,34 +1,19 @@
 //! Reads the export folder as rows of the target table.
 //!
-//! Text is matched to columns by position, and everything else by name. Sqoop pads or drops surplus fields and
-//! reads 31 February as 2 March; here each value fits its column exactly, or the export stops.
+//! Text is matched to columns by position, and everything else by name. Sqoop pads or drops surplus
+//! fields and reads 31 February as 2 March; here each value fits its column exactly, or the export
+//! stops.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
-use crate::value;
-use crate::value::Builder;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Kind;
-use crate::value::View;
-use crate::value::flatten;
-use crate::value::schema_of;
+use crate::base::{disk, parallel};
 use crate::format::avro::avro_name;
 use crate::format::text::Dialect;
-use crate::format::Batches;
-use crate::format::Dataset;
-use crate::format::Format;
-use crate::format::Layout;
-use crate::format::ReadOptions;
-use crate::format::Scan;
-use crate::home::Workbench;
-use crate::home::Metastore;
-use crate::home::Place;
-use crate::sqoop::args::Args;
-use crate::sqoop::delimiters;
-use crate::base::disk;
-use crate::base::parallel;
+use crate::format::{Batches, Dataset, Format, Layout, ReadOptions, Scan};
+use crate::home::{Metastore, Place, Workbench};
+use crate::sqoop::options::Export;
+use crate::value::{self, Builder, Cell, Column, Kind, View, flatten, schema_of};
 
 pub struct Input {
     dataset: Dataset,
@@ -40,12 +25,24 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn open(workbench: &Workbench, args: &Args, place: &Place, table: Vec<Column>) -> Result<Self> {
-        let layout = Layout { columns: table.clone(), dialect: dialect(workbench, args, place)? };
+    pub fn open(
+        workbench: &Workbench,
+        options: &Export,
+        place: &Place,
+        table: Vec<Column>,
+    ) -> Result<Self> {
+        let layout = Layout {
+            columns: table.clone(),
+            dialect: dialect(workbench, options, place)?,
+        };
         let dataset = Dataset::open(
             &workbench.home,
             place,
-            &ReadOptions { text_layout: Some(layout.clone()), log: workbench.log.clone(), ..ReadOptions::default() },
+            &ReadOptions {
+                text_layout: Some(layout.clone()),
+                log: workbench.log.clone(),
+                ..ReadOptions::default()
+            },
         )?;
         let names = value::names(&dataset.schema);
         let by_name = |column: &Column| {
@@ -53,42 +50,74 @@ impl Input {
                 .or_else(|| value::position(&names, &avro_name(&column.name)))
         };
         // Hive's older ORC files number their columns.
-        let is_numbered = names.len() == table.len() && names.iter().all(|name| name.starts_with("_col"));
+        let is_numbered =
+            names.len() == table.len() && names.iter().all(|name| name.starts_with("_col"));
         let found: Vec<_> = table
             .iter()
             .enumerate()
-            .map(|(index, column)| if is_numbered { Some(index) } else { by_name(column) })
+            .map(|(index, column)| {
+                if is_numbered {
+                    Some(index)
+                } else {
+                    by_name(column)
+                }
+            })
             .collect();
         let unused = (0..names.len()).find(|index| {
-            !found.contains(&Some(*index)) && !dataset.partition_keys.iter().any(|key| key == names[*index])
+            !found.contains(&Some(*index))
+                && !dataset
+                    .partition_keys
+                    .iter()
+                    .any(|key| key == names[*index])
         });
-        match (args.has("columns"), unused, found.iter().position(Option::is_none)) {
-            (false, Some(index), _) => bail!(
-                "the files have a column {}, and the table has none of that name. Add it, or choose columns with --columns",
+        match (
+            options.columns.is_some(),
+            unused,
+            found.iter().position(Option::is_none),
+        ) {
+            (false, Some(index), _) => refuse!(
+                Missing,
+                "the files have a column {}, and the table has none of that name. Add it, or \
+                 choose columns with --columns",
                 names[index]
             ),
-            (true, _, Some(index)) if !names.is_empty() => bail!(
+            (true, _, Some(index)) if !names.is_empty() => refuse!(
+                Missing,
                 "--columns: the files have no column {}. They have {}",
                 table[index].name,
                 names.join(", ")
             ),
             _ => {}
         }
-        let (mut columns, sources): (Vec<_>, _) =
-            table.iter().zip(found).filter_map(|(column, source)| Some((column.clone(), source?))).unzip();
+        let (mut columns, sources): (Vec<_>, _) = table
+            .iter()
+            .zip(found)
+            .filter_map(|(column, source)| Some((column.clone(), source?)))
+            .unzip();
         if columns.is_empty() {
             columns = table;
         }
-        let text_layout = dataset.parts.iter().all(|part| part.format == Format::Text).then_some(layout);
-        Ok(Self { dataset, columns, sources, text_layout })
+        let text_layout = dataset
+            .parts
+            .iter()
+            .all(|part| part.format == Format::Text)
+            .then_some(layout);
+        Ok(Self {
+            dataset,
+            columns,
+            sources,
+            text_layout,
+        })
     }
 
     pub fn batches(&self) -> Result<Batches> {
-        let (columns, sources, mut rows_before) = (self.columns.clone(), self.sources.clone(), 0);
+        let columns = self.columns.clone();
+        let sources = self.sources.clone();
+        let mut rows_before = 0;
         let batches = self.dataset.read(&Scan::default())?.map(move |batch| {
             let batch = flatten(&batch?.project(&sources)?)?;
-            let first_row = std::mem::replace(&mut rows_before, 0) + 1;
-            rows_before = first_row - 1 + batch.num_rows();
+            let first_row = rows_before + 1;
+            rows_before += batch.num_rows();
             let arrays = columns
                 .iter()
                 .enumerate()
@@ -101,22 +130,30 @@ impl Input {
 }
 
 /// What the import that wrote the files used, if we know it; then the flags.
-fn dialect(workbench: &Workbench, args: &Args, place: &Place) -> Result<Dialect> {
-    let first =
-        disk::data_files(&place.path)?.into_iter().find(|file| disk::size(file).is_ok_and(|size| size > 0));
+fn dialect(workbench: &Workbench, options: &Export, place: &Place) -> Result<Dialect> {
+    let first = disk::data_files(&place.path)?
+        .into_iter()
+        .find(|file| disk::size(file).is_ok_and(|size| size > 0));
     let recorded = Metastore::if_present(&workbench.home)?
         .zip(first)
         .map(|(metastore, file)| Layout::find(&metastore, &file))
         .transpose()?
         .flatten();
     let mut base = recorded.map_or_else(
-        || if args.has("direct") { Dialect::csv(b',') } else { Dialect::default() },
+        || {
+            if options.direct {
+                Dialect::csv(b',')
+            } else {
+                Dialect::default()
+            }
+        },
         |layout| layout.dialect,
     );
-    if let Some(marker) = args.properties.get("postgresql.null.string") {
-        (base.null_string, base.null_other) = (marker.clone(), marker.clone());
+    if let Some(marker) = &options.null_marker {
+        base.null_string = marker.clone();
+        base.null_other = marker.clone();
     }
-    let mut dialect = delimiters::input(args, base, &workbench.log)?;
+    let mut dialect = options.text.for_reading(base, &workbench.log)?;
     // COPY has one marker for every type.
     if dialect.is_csv && dialect.null_other.is_empty() {
         dialect.null_other = dialect.null_string.clone();
@@ -131,7 +168,8 @@ fn fit(
     column: &Column,
     first_row: usize,
 ) -> Result<arrow::array::ArrayRef> {
-    let (view, rows) = (View::column(batch, index)?, batch.num_rows());
+    let view = View::column(batch, index)?;
+    let rows = batch.num_rows();
     let locate = |row: usize| format!("row {}, column {}", first_row + row, column.name);
     let array = if Kind::of(batch.schema_ref().field(index)) == Some(column.kind) {
         arrow::compute::cast(batch.column(index), &column.kind.data_type())?
@@ -152,7 +190,9 @@ fn fit(
             {
                 false
             }
-            _ => cell.exact().is_some_and(|number| number.normalized().digits() > size.into()),
+            _ => cell
+                .exact()
+                .is_some_and(|number| number.normalized().digits() > size.into()),
         };
         if let Some(row) = (0..rows).find(|row| would_round(view.get(*row))) {
             let fix = if column.kind.is_numeric() {
@@ -160,7 +200,12 @@ fn fit(
             } else {
                 "Give it more digits after the second"
             };
-            bail!("{}: the column would round {}. {fix}", locate(row), view.get(row));
+            refuse!(
+                Misfit,
+                "{}: the column would round {}. {fix}",
+                locate(row),
+                view.get(row)
+            );
         }
     }
     Ok(array)

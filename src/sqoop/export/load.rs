@@ -3,24 +3,30 @@
 use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 
-use super::Exported;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::View;
-use crate::db::Database;
-use crate::db::Engine;
 use crate::base::log::Log;
-use crate::base::limits;
-use crate::base::words;
+use crate::base::{limits, words};
+use crate::db::{Connection, Dialect};
+use crate::value::{Cell, Column, View};
 
 /// SQLite's limit on placeholders, the lowest of the three.
 const MOST_VALUES: usize = 32_766;
+
+#[derive(Default)]
+pub struct Exported {
+    pub rows: u64,
+    /// Each is one round trip to the database.
+    pub statements: u64,
+    /// Rows whose update key matched nothing, and the first of them.
+    pub(super) unmatched: u64,
+    pub(super) first_unmatched: Option<String>,
+}
 
 pub enum Mode {
     Insert {
         rows_per_statement: usize,
     },
-    /// Sqoop leaves `allowinsert` to MySQL's unique keys. We insert what no UPDATE matched, on any database.
+    /// Sqoop leaves `allowinsert` to MySQL's unique keys. We insert what no UPDATE matched, on any
+    /// database.
     Update {
         keys: Vec<usize>,
         inserts: bool,
@@ -29,7 +35,7 @@ pub enum Mode {
 }
 
 pub struct Loader<'a> {
-    engine: Engine,
+    dialect: &'static dyn Dialect,
     table: &'a str,
     columns: &'a [Column],
     mode: Mode,
@@ -37,29 +43,45 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(engine: Engine, table: &'a str, columns: &'a [Column], mode: Mode) -> Self {
-        Self { engine, table, columns, mode, done: Exported::default() }
+    pub fn new(
+        dialect: &'static dyn Dialect,
+        table: &'a str,
+        columns: &'a [Column],
+        mode: Mode,
+    ) -> Self {
+        Self {
+            dialect,
+            table,
+            columns,
+            mode,
+            done: Exported::default(),
+        }
     }
 
     pub fn load(
         &mut self,
-        db: &mut dyn Database,
+        db: &mut dyn Connection,
         batches: impl Iterator<Item = Result<RecordBatch>>,
         log: &Log,
     ) -> Result<()> {
         let progress = log.counter("rows");
-        let mut batches =
-            batches.inspect(|batch| progress.inc(batch.as_ref().map_or(0, |batch| batch.num_rows() as u64)));
+        let mut batches = batches.inspect(|batch| {
+            progress.inc(batch.as_ref().map_or(0, |batch| batch.num_rows() as u64))
+        });
         match &self.mode {
             Mode::Copy => {
                 self.done.rows += db.copy_in(self.table, self.columns, &mut batches)?;
                 self.done.statements += 1;
                 Ok(())
             }
-            Mode::Insert { rows_per_statement } => {
-                self.insert(db, (*rows_per_statement).min(MOST_VALUES / self.columns.len()), &mut batches)
+            Mode::Insert { rows_per_statement } => self.insert(
+                db,
+                (*rows_per_statement).min(MOST_VALUES / self.columns.len()),
+                &mut batches,
+            ),
+            Mode::Update { keys, inserts } => {
+                self.update(db, &keys.clone(), *inserts, &mut batches)
             }
-            Mode::Update { keys, inserts } => self.update(db, &keys.clone(), *inserts, &mut batches),
         }
     }
 
@@ -68,33 +90,40 @@ impl<'a> Loader<'a> {
         let row = |row: usize| {
             format!(
                 "({})",
-                words::join((0..width).map(|column| self.engine.placeholder(row * width + column)), ", ")
+                words::join(
+                    (0..width).map(|column| self.dialect.placeholder(row * width + column)),
+                    ", "
+                )
             )
         };
         format!(
             "INSERT INTO {} ({}) VALUES {}",
             self.table,
-            self.engine.quote_all(self.columns),
+            self.dialect.quote_all(self.columns),
             words::join((0..rows).map(row), ", ")
         )
     }
 
     fn insert(
         &mut self,
-        db: &mut dyn Database,
+        db: &mut dyn Connection,
         step: usize,
         batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
     ) -> Result<()> {
-        let (full, mut pending) = (self.insert_statement(step), None::<RecordBatch>);
+        let full = self.insert_statement(step);
+        let mut pending: Option<RecordBatch> = None;
         loop {
             // Rows left over from one batch or file join the next, so that statements stay full.
             let next = batches.next().transpose()?;
             let parts: Vec<_> = pending.take().into_iter().chain(next.clone()).collect();
-            let Some(first) = parts.first() else { return Ok(()) };
+            let Some(first) = parts.first() else {
+                return Ok(());
+            };
             let batch = arrow::compute::concat_batches(first.schema_ref(), &parts)?;
-            let (views, rows) = (View::all(&batch)?, batch.num_rows());
-            let can_wait =
-                next.is_some() && (rows >= step || batch.get_array_memory_size() < limits::BATCH_BYTES);
+            let views = View::all(&batch)?;
+            let rows = batch.num_rows();
+            let can_wait = next.is_some()
+                && (rows >= step || batch.get_array_memory_size() < limits::BATCH_BYTES);
             let end = if can_wait { rows - rows % step } else { rows };
             for start in (0..end).step_by(step) {
                 let count = step.min(end - start);
@@ -123,12 +152,14 @@ impl<'a> Loader<'a> {
 
     fn update(
         &mut self,
-        db: &mut dyn Database,
+        db: &mut dyn Connection,
         keys: &[usize],
         inserts: bool,
         batches: &mut dyn Iterator<Item = Result<RecordBatch>>,
     ) -> Result<()> {
-        let mut order: Vec<usize> = (0..self.columns.len()).filter(|index| !keys.contains(index)).collect();
+        let mut order: Vec<usize> = (0..self.columns.len())
+            .filter(|index| !keys.contains(index))
+            .collect();
         if order.is_empty() {
             order.push(keys[0]);
         }
@@ -140,8 +171,8 @@ impl<'a> Loader<'a> {
             .map(|(place, index)| {
                 format!(
                     "{} = {}",
-                    self.engine.quote(&self.columns[*index].name),
-                    self.engine.placeholder(place)
+                    self.dialect.quote(&self.columns[*index].name),
+                    self.dialect.placeholder(place)
                 )
             })
             .collect();
@@ -159,9 +190,13 @@ impl<'a> Loader<'a> {
                 let number = self.done.rows + self.done.unmatched + 1;
                 let mut write = |statement: &str, cells: Vec<Cell>| {
                     self.done.statements += 1;
-                    db.write(statement, &cells).with_context(|| format!("row {number}"))
+                    db.write(statement, &cells)
+                        .with_context(|| format!("row {number}"))
                 };
-                let mut matched = write(&update, order.iter().map(|index| views[*index].get(row)).collect())?;
+                let mut matched = write(
+                    &update,
+                    order.iter().map(|index| views[*index].get(row)).collect(),
+                )?;
                 if matched == 0 && inserts {
                     matched = write(&insert, views.iter().map(|view| view.get(row)).collect())?;
                 }

@@ -1,89 +1,78 @@
 //! `--direct`: the server's own bulk path, on the live database. It reads no dump file.
 //!
-//! On PostgreSQL that is one `COPY` to CSV, in the server's own spellings. Sqoop runs mysqldump for MySQL and
-//! parses its output, which mangles rows; there, and on SQLite, we import in the ordinary way.
+//! On PostgreSQL that is one `COPY` to CSV, in the server's own spellings. Sqoop runs mysqldump for
+//! MySQL and parses its output, which mangles rows; there, and on SQLite, we import in the ordinary
+//! way.
 
 use std::fs::File;
 
 use anyhow::Result;
 
-use super::part::Output;
+use super::mappers::Mapper;
 use super::selection::Selection;
-use crate::value::Column;
-use crate::value::Kind;
-use crate::db::Database;
-use crate::db::Engine;
-use crate::format::Format;
-use crate::format::text::Dialect;
-use crate::base::log::Log;
-use crate::sqoop::args::Args;
 use crate::base::limits;
-use crate::base::words;
+use crate::base::log::Log;
+use crate::db::{Connection, Dialect};
+use crate::format::{Format, text};
+use crate::sqoop::options::Import;
+use crate::sqoop::part::{Output, Task};
+use crate::sqoop::split::Split;
 
-pub fn applies(args: &Args, engine: Engine, output: &Output, log: &Log) -> bool {
-    let dialect = &output.options.text.dialect;
-    let reshaping = [
-        "hive-import",
-        "map-column-java",
-        "merge-key",
-        "boundary-query",
-        "hive-drop-import-delims",
-        "hive-delims-replacement",
-        "null-non-string",
-    ];
-    let is_plain_csv = output.options.format == Format::Text
-        && dialect.line == b'\n'
-        && dialect.enclose.is_none()
-        && dialect.escape.is_none();
-    let applies = engine == Engine::Postgres && is_plain_csv && !reshaping.iter().any(|flag| args.has(flag));
-    if args.has("direct") && !applies {
-        log.note("--direct is PostgreSQL's COPY to plain CSV, which this import cannot use, so it runs in the ordinary way");
+/// Whether `--direct` was asked for, and the server can write these files by itself.
+pub fn applies(options: &Import, database: &dyn Dialect, output: &Output, log: &Log) -> bool {
+    if !options.files.direct {
+        return false;
     }
-    args.has("direct") && applies
+    let text = &output.options.text.dialect;
+    let is_plain_csv = output.options.format == Format::Text
+        && text.line == b'\n'
+        && text.enclose.is_none()
+        && text.escape.is_none();
+    let reshapes_rows = options.hive.is_wanted
+        || options.hive.delimiter_replacement().is_some()
+        || !options.files.map_column_java.is_empty()
+        || options.increment.merge_key.is_some()
+        || options.rows.boundary_query.is_some()
+        || options.text.sets_null_non_string();
+    let applies = database.has_copy() && is_plain_csv && !reshapes_rows;
+    if !applies {
+        log.note(
+            "--direct is PostgreSQL's COPY to plain CSV, which this import cannot use, so it \
+             runs in the ordinary way",
+        );
+    }
+    applies
 }
 
-/// Writes the one part file, and gives its rows.
+/// Writes the one part file, and notes in `output` that it is CSV.
 pub fn copy(
-    db: &mut dyn Database,
+    db: &mut dyn Connection,
     selection: &Selection,
-    args: &Args,
+    options: &Import,
     output: &mut Output,
-    number: usize,
-) -> Result<u64> {
-    let (engine, typed) = (selection.engine, &output.options.text.dialect);
-    let null = if args.has("null-string") { typed.null_string.clone() } else { String::new() };
-    let dialect =
-        Dialect { null_string: null.clone(), null_other: null.clone(), ..Dialect::csv(typed.field) };
-    let select = |column: &Column| {
-        format!(
-            "{}({}{})",
-            if column.kind == Kind::Bool { "upper" } else { "" },
-            engine.quote(&column.name),
-            if column.kind == Kind::Bool { "::text" } else { "" }
-        )
+    part_number: usize,
+) -> Result<Mapper> {
+    let typed = &output.options.text.dialect;
+    let mut csv = text::Dialect::csv(typed.field);
+    csv.null_string = if options.text.sets_null_string() {
+        typed.null_string.clone()
+    } else {
+        String::new()
     };
-    let query = format!(
-        "SELECT {} FROM {}",
-        words::join(selection.columns.iter().map(select), ", "),
-        selection.rows()
-    );
-    let statement = format!(
-        "COPY ({query}) TO STDOUT (FORMAT csv, DELIMITER {}, NULL {})",
-        engine.string(&char::from(dialect.field).to_string()),
-        engine.string(&null)
-    );
-    let (file, mut buffer) = (File::create(output.path('m', number))?, Vec::new());
+    csv.null_other = csv.null_string.clone();
+    let file = File::create(output.path(Task::Mapper(part_number)))?;
     let mut encoder = output.options.codec.unwrap_or_default().encoder(file)?;
-    let rows = db.copy_out(&statement, &mut |row| {
+    let mut buffer = Vec::new();
+    let rows = db.copy_out(&selection.columns, &selection.rows(), &csv, &mut |row| {
         buffer.extend_from_slice(row);
-        Ok(if buffer.len() >= limits::BATCH_BYTES {
-            encoder.write_all(&std::mem::take(&mut buffer))
-        } else {
-            Ok(())
-        }?)
+        if buffer.len() >= limits::BATCH_BYTES {
+            encoder.write_all(&buffer)?;
+            buffer.clear();
+        }
+        Ok(())
     })?;
     encoder.write_all(&buffer)?;
     encoder.finish()?;
-    output.options.text.dialect = dialect;
-    Ok(rows)
+    output.options.text.dialect = csv;
+    Ok(Mapper::new(&Split::everything(), rows))
 }

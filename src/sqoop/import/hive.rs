@@ -1,129 +1,166 @@
-//! `--hive-import` and `create-hive-table`: a folder in the warehouse, and a table in the metastore.
+//! `--hive-import` and `create-hive-table`: a folder in the warehouse, and a table in the
+//! metastore.
 //!
-//! Sqoop writes `null` where Hive expects `\N`, and declares decimals as DOUBLE and dates as STRING. We write
-//! `\N` and keep the types.
+//! Sqoop writes `null` where Hive expects `\N`, and declares decimals as DOUBLE and dates as
+//! STRING. We write `\N` and keep the types.
 
 use std::io::Write;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Result;
+use regex::Regex;
 
-use super::part::Output;
-use crate::value;
-use crate::format::Format;
-use crate::format::partition_folder;
-use crate::home::Workbench;
-use crate::home::Place;
-use crate::home::Side;
-use crate::home::Staging;
-use crate::base::policy::Policy;
-use crate::sqoop::args::Args;
-use crate::sqoop::connect;
-use crate::sql::warehouse::Table;
-use crate::sql::warehouse::TableName;
-use crate::sql::warehouse::hive_type;
+use crate::base::{disk, words};
+use crate::format::{Format, Layout, partition_folder};
+use crate::home::{Place, Side, Staging, Workbench};
+use crate::sql::warehouse::{Table, TableName, hive_dialect, hive_type};
+use crate::sqoop::options::{CreateHiveTable, Hive};
+use crate::value::{self, Column};
 
 pub struct HiveTarget {
     name: TableName,
-    root: Place,
-    partition: Option<(String, Option<String>)>,
+    /// The table's folder, above any partitions.
+    pub root: Place,
+    partition_key: Option<String>,
+    options: Hive,
 }
 
 impl HiveTarget {
-    pub fn new(workbench: &Workbench, args: &Args) -> Result<Self> {
-        let typed = args
-            .get("hive-table")
-            .or(args.get("table"))
-            .context("a query has no table to take its name from. Add --hive-table")?;
-        let name = TableName::parse(args.get("hive-database"), typed)?;
-        let root = workbench
-            .home
-            .place(args.get("external-table-dir").unwrap_or(&name.default_location()), Side::Hdfs)?;
-        if args.has("target-dir") || args.has("warehouse-dir") {
-            workbench.log.note(format_args!(
-                "a Hive import needs no folder to pass through: the files go straight to {root}"
-            ));
-        }
-        ensure!(
-            args.has("hive-partition-key") || !args.has("hive-partition-value"),
+    /// `source_table` is `None` for a query.
+    pub fn new(workbench: &Workbench, options: &Hive, source_table: Option<&str>) -> Result<Self> {
+        let Some(typed) = options.table.as_deref().or(source_table) else {
+            refuse!(
+                Usage,
+                "a query has no table to take its name from. Add --hive-table"
+            )
+        };
+        let name = TableName::parse(options.database.as_deref(), typed)?;
+        let folder = options
+            .external_folder
+            .clone()
+            .unwrap_or_else(|| name.default_location());
+        require!(
+            options.partition_key.is_some() || options.partition_value.is_none(),
+            Usage,
             "--hive-partition-value needs --hive-partition-key"
         );
-        let partition = args
-            .get("hive-partition-key")
-            .map(|key| (key.to_lowercase(), args.get("hive-partition-value").map(String::from)));
-        Ok(Self { name, root, partition })
+        Ok(Self {
+            name,
+            root: workbench.home.place(&folder, Side::Hdfs)?,
+            partition_key: options.partition_key.as_deref().map(str::to_lowercase),
+            options: options.clone(),
+        })
     }
 
+    /// Where this import's files go.
     pub fn folder(&self) -> Result<Place> {
-        let Some((key, value)) = &self.partition else { return Ok(self.root.clone()) };
-        Ok(self.root.join(&partition_folder(
-            key,
-            Some(value.as_deref().context("--hive-partition-key needs --hive-partition-value")?),
-        )?))
+        let Some(key) = &self.partition_key else {
+            return Ok(self.root.clone());
+        };
+        let value = self.options.partition_value.as_deref();
+        require!(
+            value.is_some(),
+            Usage,
+            "--hive-partition-key needs --hive-partition-value"
+        );
+        Ok(self.root.join(&partition_folder(key, value)?))
     }
 
-    /// The table that these files belong to, checked against the one that is there.
-    pub fn define(&self, workbench: &Workbench, args: &Args, output: &Output) -> Result<Table> {
-        let (layout, format, name) = (output.layout(), output.options.format, &self.name);
-        ensure!(
+    /// The table that files of this layout and format belong to, checked against the one that is
+    /// there.
+    pub fn define(&self, workbench: &Workbench, layout: Layout, format: Format) -> Result<Table> {
+        require!(
             matches!(format, Format::Text | Format::Parquet),
-            "Hive import is not compatible with importing into {format} format. Use text or --as-parquetfile"
+            Unsupported,
+            "Hive import is not compatible with importing into {format} format. Use text or \
+             --as-parquetfile"
         );
-        ensure!(
+        require!(
             layout.dialect.enclose.is_none(),
+            Invalid,
             "Hive does not understand enclosed fields. Use --escaped-by '\\\\' or --as-parquetfile"
         );
-        let partition_key = self.partition.as_ref().map(|(key, _)| key.clone());
-        if let Some(key) =
-            partition_key.as_ref().filter(|key| value::position(&layout.columns, key).is_some())
-        {
-            bail!("the partition key {key} is also an imported column. Leave it out with --columns");
-        }
-        let mut types: Vec<_> = layout.columns.iter().map(|column| hive_type(column.kind)).collect();
-        // A comma inside a type, as in DECIMAL(10,2), does not start the next mapping.
-        let mappings = args.get("map-column-hive").unwrap_or_default().replace("%2C", ",");
-        for pair in regex::Regex::new(r"([^,=]+)=([A-Za-z ]+(?:\([0-9, ]*\))?)")?.captures_iter(&mappings) {
-            types[value::find(&layout.columns, &pair[1], "--map-column-hive")?] =
-                pair[2].trim().to_uppercase();
+        if let Some(key) = &self.partition_key {
+            require!(
+                value::position(&layout.columns, key).is_none(),
+                Invalid,
+                "the partition key {key} is also an imported column. Leave it out with --columns"
+            );
         }
         let table = Table {
-            name: name.clone(),
+            name: self.name.clone(),
             location: self.root.url(),
-            is_external: args.has("external-table-dir"),
+            is_external: self.options.external_folder.is_some(),
             format,
+            types: self.types(&layout.columns)?,
             layout,
-            types,
-            partition_key,
+            partition_key: self.partition_key.clone(),
         };
-        let Some(existing) = Table::find(&workbench.home, name)? else { return Ok(table) };
-        ensure!(
-            !args.has("create-hive-table"),
-            "the table {name} already exists, and --create-hive-table asks for a new one. Leave that flag out"
-        );
-        let replaces_all =
-            args.has("hive-overwrite") && table.partition_key.is_none() && existing.partition_key.is_none();
-        ensure!(
-            replaces_all || existing.is_shaped_like(&table),
-            "the table {name} has other columns, partitions, delimiters or format than this import. Choose another --hive-table, or drop it with: ingestlab hdfs dfs -rm -r {}",
-            crate::base::words::shell_word(&existing.location)
-        );
+        if let Some(existing) = Table::find(&workbench.home, &self.name)? {
+            self.check_against(&existing, &table)?;
+        }
         Ok(table)
+    }
+
+    fn types(&self, columns: &[Column]) -> Result<Vec<String>> {
+        let mut types: Vec<_> = columns
+            .iter()
+            .map(|column| hive_type(column.kind))
+            .collect();
+        // A comma inside a type, as in DECIMAL(10,2), does not start the next mapping.
+        let mappings = self
+            .options
+            .column_types
+            .as_deref()
+            .unwrap_or_default()
+            .replace("%2C", ",");
+        for pair in Regex::new(r"([^,=]+)=([A-Za-z ]+(?:\([0-9, ]*\))?)")?.captures_iter(&mappings)
+        {
+            let (_, [column, hive_type]) = pair.extract();
+            types[value::find(columns, column, "--map-column-hive")?] =
+                hive_type.trim().to_uppercase();
+        }
+        Ok(types)
+    }
+
+    fn check_against(&self, existing: &Table, table: &Table) -> Result<()> {
+        let name = &self.name;
+        require!(
+            !self.options.must_be_new,
+            Protected,
+            "the table {name} already exists, and --create-hive-table asks for a new one. Leave \
+             that flag out"
+        );
+        let replaces_all = self.options.overwrites
+            && table.partition_key.is_none()
+            && existing.partition_key.is_none();
+        require!(
+            replaces_all || existing.is_shaped_like(table),
+            Protected,
+            "the table {name} has other columns, partitions, delimiters or format than this \
+             import. Choose another --hive-table, or drop it with: ingestlab hdfs dfs -rm -r {}",
+            words::shell_word(&existing.location)
+        );
+        Ok(())
     }
 }
 
-pub fn create_hive_table(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<()> {
-    let (address, mut args) = (connect::address(workbench, args)?, args.clone());
-    let columns =
-        address.engine().columns(&mut *address.connect()?, args.schema(), args.required("table")?)?;
-    args.flags.insert("hive-import".into(), String::new());
-    let target = HiveTarget::new(workbench, &args)?;
-    let staging = Staging::begin(&workbench.home, &target.root)?;
+pub fn create_hive_table(
+    workbench: &Workbench,
+    mut options: CreateHiveTable,
+    out: &mut dyn Write,
+) -> Result<()> {
     // This tool moves no rows, so there is nothing for --hive-overwrite to make room for.
-    args.flags.remove("hive-overwrite");
-    let table = target.define(
-        workbench,
-        &args,
-        &Output::new(workbench, &args, columns, Policy::Safe, staging.output())?,
-    )?;
-    staging.add(vec![table.record()?])?;
+    options.hive.overwrites = false;
+    let columns = options
+        .login
+        .address(workbench)?
+        .connect()?
+        .columns(options.login.schema(), &options.table)?;
+    let target = HiveTarget::new(workbench, &options.hive, Some(&options.table))?;
+    let staging = Staging::begin(&workbench.home, &target.root)?;
+    let dialect = options.text.for_writing(hive_dialect(), &workbench.log)?;
+    let table = target.define(workbench, Layout { columns, dialect }, Format::Text)?;
+    disk::create_folder(&staging.output())?;
+    staging.append(vec![table.record()?])?;
     Ok(writeln!(out, "{}", table.create_statement())?)
 }

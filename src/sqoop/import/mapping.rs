@@ -3,21 +3,14 @@
 
 use std::sync::Once;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::SchemaRef;
 use bigdecimal::RoundingMode;
 
-use crate::value;
-use crate::value::Builder;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Kind;
-use crate::value::View;
-use crate::value::replace_columns;
-use crate::value::schema_of;
 use crate::base::log::Log;
-use crate::sqoop::args::Args;
+use crate::sqoop::options::Import;
+use crate::value::{self, Builder, Cell, Column, Kind, View, replace_columns, schema_of};
 
 pub struct Mapping {
     /// What to ask the database for, and what to write.
@@ -29,55 +22,75 @@ pub struct Mapping {
     log: Log,
 }
 
+const MAPPABLE: [Kind; 10] = [
+    Kind::Text,
+    Kind::Int,
+    Kind::Long,
+    Kind::Float,
+    Kind::Double,
+    Kind::Number,
+    Kind::Bool,
+    Kind::Date,
+    Kind::Time,
+    Kind::Timestamp,
+];
+
+/// The kind that a Java class stands for. It may be named with its package.
+fn kind_of_class(class: &str) -> Result<Kind> {
+    let bare = class.trim().rsplit('.').next();
+    MAPPABLE
+        .into_iter()
+        .find(|kind| bare == Some(kind.java_name()))
+        .ok_or_else(|| {
+            refusal!(
+                Usage,
+                "--map-column-java: {class} is not one of {}",
+                MAPPABLE.map(Kind::java_name).join(", ")
+            )
+        })
+}
+
 impl Mapping {
-    pub fn new(args: &Args, columns: &[Column], log: &Log) -> Result<Self> {
-        let (mut scanned, mut written) = (columns.to_vec(), columns.to_vec());
-        for pair in args.list("map-column-java").unwrap_or_default() {
-            let (name, class) = pair
-                .split_once('=')
-                .with_context(|| format!("--map-column-java takes COLUMN=TYPE, not {pair}"))?;
-            let index = value::find(columns, name, "--map-column-java")?;
-            let kinds = [
-                Kind::Text,
-                Kind::Int,
-                Kind::Long,
-                Kind::Float,
-                Kind::Double,
-                Kind::Number,
-                Kind::Bool,
-                Kind::Date,
-                Kind::Time,
-                Kind::Timestamp,
-            ];
-            let Some(kind) =
-                kinds.into_iter().find(|kind| class.trim().rsplit('.').next() == Some(kind.java_name()))
-            else {
-                bail!("--map-column-java: {class} is not one of {}", kinds.map(Kind::java_name).join(", "));
+    pub fn new(options: &Import, columns: &[Column], log: &Log) -> Result<Self> {
+        let mut scanned = columns.to_vec();
+        let mut written = columns.to_vec();
+        for pair in &options.files.map_column_java {
+            let Some((name, class)) = pair.split_once('=') else {
+                refuse!(Usage, "--map-column-java takes COLUMN=TYPE, not {pair}")
             };
-            // Sqoop keeps the database's own code in the Avro schema. Only text can keep it without being read back as that type.
+            let index = value::find(columns, name, "--map-column-java")?;
+            let kind = kind_of_class(class)?;
+            // Sqoop keeps the database's own code in the Avro schema. Only text can keep it without
+            // being read back as that type.
             let mapped = Column::new(&columns[index].name, kind);
-            let keeps_code =
-                kind == Kind::Text && !columns[index].kind.is_numeric() && !columns[index].is_large_object();
-            written[index] = if keeps_code { mapped.with_jdbc(columns[index].jdbc) } else { mapped };
+            let keeps_code = kind == Kind::Text
+                && !columns[index].kind.is_numeric()
+                && !columns[index].is_large_object();
+            written[index] = if keeps_code {
+                mapped.with_jdbc(columns[index].jdbc)
+            } else {
+                mapped
+            };
             // The database spells its own values best, and can spell ones that have no other type.
             if kind == Kind::Text || columns[index].kind == Kind::Bool && kind.is_numeric() {
                 scanned[index].kind = Kind::Text;
             }
         }
-        let replacement = args.get("hive-delims-replacement").or(args.get("hive-drop-import-delims"));
+
         Ok(Self {
             schema: schema_of(&written),
             scanned,
             written,
-            delimiter_replacement: replacement.map(String::from),
+            delimiter_replacement: options.hive.delimiter_replacement().map(String::from),
             loss_warning: Once::new(),
- log: log.clone(),
+            log: log.clone(),
         })
     }
 
     pub fn apply(&self, batch: &RecordBatch) -> Result<RecordBatch> {
         replace_columns(batch, self.schema.clone(), |index, array| {
-            let (from, to) = (self.scanned[index].kind, &self.written[index]);
+            let from = self.scanned[index].kind;
+            let to = &self.written[index];
             let is_stripped = to.kind == Kind::Text && self.delimiter_replacement.is_some();
             if from == to.kind && !is_stripped {
                 Ok(array.clone())
@@ -97,26 +110,30 @@ impl Mapping {
                 (Cell::Text(truth @ ("true" | "false")), _) if to.kind.is_numeric() => {
                     builder.push(Cell::Bool(truth == "true"))?
                 }
-                _ => {
-                    if let Err(misfit) = builder.push(cell) {
-                        let Some(number) = cell.exact().filter(|_| to.kind.is_numeric()) else {
-                            return Err(misfit);
-                        };
-                        let is_whole = matches!(to.kind, Kind::Int | Kind::Long);
-                        builder.push_text(
-                            &if is_whole { number.with_scale_round(0, RoundingMode::Down) } else { number }
-                                .to_plain_string(),
-                        )?;
-                        let warning = format!(
-                            "--map-column-java changes values of {}: a {} cannot hold {cell}",
-                            to.name,
-                            to.kind.java_name()
-                        );
-                        self.loss_warning.call_once(|| self.log.warn(warning));
-                    }
-                }
+                _ => self.push_even_at_a_loss(cell, to, &mut builder)?,
             }
         }
         builder.finish()
+    }
+
+    fn push_even_at_a_loss(&self, cell: Cell, to: &Column, builder: &mut Builder) -> Result<()> {
+        let Err(misfit) = builder.push(cell) else {
+            return Ok(());
+        };
+        let Some(mut number) = cell.exact().filter(|_| to.kind.is_numeric()) else {
+            return Err(misfit);
+        };
+        if matches!(to.kind, Kind::Int | Kind::Long) {
+            number = number.with_scale_round(0, RoundingMode::Down);
+        }
+        builder.push_text(&number.to_plain_string())?;
+        self.loss_warning.call_once(|| {
+            let class = to.kind.java_name();
+            self.log.warn(format_args!(
+                "--map-column-java changes values of {}: a {class} cannot hold {cell}",
+                to.name
+            ));
+        });
+        Ok(())
     }
 }

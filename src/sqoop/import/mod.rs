@@ -1,105 +1,111 @@
-//! `sqoop import` and `import-all-tables`.
+//! `sqoop import` and `import-all-tables`. [`run`] is one import from start to end.
 
 mod direct;
 mod hive;
 mod incremental;
+mod mappers;
 mod mapping;
-pub(super) mod part;
 mod selection;
 mod target;
 mod validate;
 
 use std::io::Write;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context, Result, ensure};
-pub use hive::create_hive_table;
+use anyhow::{Context, Result};
 
-use super::args::Args;
-use super::job::Job;
-use super::split::Split;
-use super::{connect, merge};
-use crate::value::Column;
-use crate::db::Address;
-use crate::db::Database;
-use crate::home::Workbench;
-use crate::home::Staging;
+use super::job::SavedJob;
+use super::merge;
+use super::options::{Import, ImportAllTables, IncrementalMode};
+use super::part::Output;
+use crate::base::log::Log;
 use crate::base::policy::Policy;
-use crate::base::disk;
-use crate::base::limits;
-use crate::base::parallel;
-use crate::base::words;
+use crate::base::{disk, limits, words};
+use crate::db::Address;
+use crate::format::WriteOptions;
+use crate::format::avro::{AvroForm, avro_name};
+use crate::format::text::{self, TextOptions};
+use crate::home::{Staging, Workbench};
+use crate::sql::warehouse::hive_dialect;
+use crate::value::Column;
+use incremental::Increment;
 use mapping::Mapping;
-use part::Output;
 use selection::Selection;
 use target::{Landing, Target};
 
+pub use hive::create_hive_table;
+pub use mappers::Mapper;
+
 const UNCHANGED: &str = "the import failed, and its target is as it was";
+/// Without `--verbose`, only this many mappers are listed.
+const LISTED_MAPPERS: usize = 16;
 
 pub struct Imported {
     /// As the database declares them.
     pub columns: Vec<Column>,
     pub bounding_query: Option<String>,
-    /// Each mapper's range and the rows that it found.
-    pub mappers: Vec<(String, u64)>,
+    pub mappers: Vec<Mapper>,
     pub connections: usize,
     /// The `--last-value` for the next incremental import.
     pub last_value: Option<String>,
 }
 
 impl Imported {
-    pub fn rows(&self) -> u64 {
-        self.mappers.iter().map(|(_, rows)| rows).sum()
+    pub fn rows_by_mapper(&self) -> Vec<u64> {
+        self.mappers.iter().map(|mapper| mapper.rows).collect()
     }
-}
 
-/// Refuses flags that contradict each other, before anything is opened.
-pub(super) fn check(args: &Args) -> Result<()> {
-    args.required("connect")?;
-    if !args.has("query") {
-        args.required("table")?;
+    pub fn rows(&self) -> u64 {
+        self.mappers.iter().map(|mapper| mapper.rows).sum()
     }
-    let exclusive = [
-        ("query", "table"),
-        ("query", "columns"),
-        ("target-dir", "warehouse-dir"),
-        ("append", "delete-target-dir"),
-        ("incremental", "delete-target-dir"),
-        ("incremental", "hive-overwrite"),
-        ("append", "merge-key"),
-        ("hive-drop-import-delims", "hive-delims-replacement"),
-        ("validate", "where"),
-        ("validate", "query"),
-        ("validate", "incremental"),
-    ];
-    exclusive.into_iter().try_for_each(|(first, second)| args.exclusive(first, second))?;
-    for flag in ["check-column", "last-value", "merge-key"] {
-        ensure!(
-            !args.has(flag) || args.has("incremental"),
-            "--{flag} needs --incremental append or --incremental lastmodified"
-        );
-    }
-    args.mappers().map(drop)
 }
 
 pub fn run(
     workbench: &Workbench,
-    args: &Args,
-    address: &Address,
-    job: Option<&Job>,
+    options: &Import,
+    job: Option<&SavedJob>,
     out: &mut dyn Write,
 ) -> Result<Imported> {
-    check(args)?;
-    let (log, policy) = (&workbench.log, Policy::from_flag(args.has("faithful"), &workbench.log));
-    let target = Target::choose(workbench, args)?;
-    let staging = Staging::begin(&workbench.home, &target.place)?;
-    let landing = target.landing(workbench, args, address)?;
+    options.check()?;
+    import_from(
+        &*options.login.address(workbench)?,
+        workbench,
+        options,
+        job,
+        out,
+    )
+}
 
-    let increment = incremental::Increment::begin(workbench, args, address)?;
-    let table = args.get("table").map(|table| address.engine().table(args.schema(), table));
-    let mut pool = address.snapshot(args.mappers()?.min(limits::CONNECTIONS), table.as_deref(), log)?;
-    let mut selection = Selection::new(args, address.engine(), &mut *pool[0])?;
-    let window = increment.map(|increment| increment.narrow(&mut selection, &mut *pool[0])).transpose()?;
+fn import_from(
+    address: &dyn Address,
+    workbench: &Workbench,
+    options: &Import,
+    job: Option<&SavedJob>,
+    out: &mut dyn Write,
+) -> Result<Imported> {
+    let log = &workbench.log;
+    let policy = Policy::from_flag(options.files.faithful, log);
+
+    // Lock the target. Until the last step, every file is written to a staging folder beside it.
+    let target = Target::choose(workbench, options)?;
+    let staging = Staging::begin(&workbench.home, &target.place)?;
+    let landing = target.landing(workbench, options, address)?;
+
+    // Open the mappers' connections, and decide which rows and columns they will read.
+    let increment = Increment::begin(workbench, options, address)?;
+    let table = options
+        .rows
+        .table
+        .as_ref()
+        .map(|table| address.dialect().table(options.login.schema(), table));
+    let mut pool = address.snapshot(
+        options.files.num_mappers.min(limits::CONNECTIONS),
+        table.as_deref(),
+        log,
+    )?;
+    let mut selection = Selection::new(options, &mut *pool[0])?;
+    let window = increment
+        .map(|increment| increment.narrow(&mut selection, &mut *pool[0]))
+        .transpose()?;
     let mut imported = Imported {
         columns: selection.columns.clone(),
         bounding_query: None,
@@ -112,106 +118,158 @@ pub fn run(
         return Ok(imported);
     }
 
-    let mapping = Mapping::new(args, &selection.columns, log)?;
-    let mut output = Output::new(workbench, args, mapping.written.clone(), policy, staging.output())?;
-    let definition = target.hive.as_ref().map(|table| table.define(workbench, args, &output)).transpose()?;
-    let first_part = if landing == Landing::Add { target.next_part()? } else { 0 };
-    if direct::applies(args, address.engine(), &output, log) {
-        imported.mappers = vec![(
-            Split::everything().range,
-            direct::copy(&mut *pool[0], &selection, args, &mut output, first_part).context(UNCHANGED)?,
-        )];
+    // Split the rows, and write one part file for each split.
+    let mapping = Mapping::new(options, &selection.columns, log)?;
+    let write_options = write_options(workbench, options, &mapping.written, policy)?;
+    let mut output = Output::new(staging.output(), mapping.written.clone(), write_options)?;
+    output.lob_limit = options.files.inline_lob_limit;
+    let define =
+        |hive: &hive::HiveTarget| hive.define(workbench, output.layout(), output.options.format);
+    let hive_table = target.hive.as_ref().map(define).transpose()?;
+    let first_part = if landing == Landing::Add {
+        target.next_part()?
     } else {
-        let splits;
-        (imported.bounding_query, splits) = selection.splits(args, &mut *pool[0], policy, log)?;
-        imported.bounding_query.iter().for_each(|query| log.info(format_args!("Bounding query: {query}")));
-        imported.mappers =
-            run_mappers(workbench, &mut pool, &selection, &splits, &mapping, &output, first_part)?;
-        if !args.has("append") && args.get("incremental") != Some("append") && target.hive.is_none() {
+        0
+    };
+    if direct::applies(options, address.dialect(), &output, log) {
+        let copied = direct::copy(&mut *pool[0], &selection, options, &mut output, first_part);
+        imported.mappers = vec![copied.context(UNCHANGED)?];
+    } else {
+        let plan = selection.plan(options, &mut *pool[0], policy, log)?;
+        if let Some(query) = &plan.bounding_query {
+            log.info(format_args!("Bounding query: {query}"));
+        }
+        let work = mappers::Work {
+            selection: &selection,
+            mapping: &mapping,
+            output: &output,
+            first_part,
+        };
+        imported.mappers = work.run(&mut pool, &plan.splits, log).context(UNCHANGED)?;
+        imported.bounding_query = plan.bounding_query;
+        let appends =
+            options.folder.append || options.increment.mode == Some(IncrementalMode::Append);
+        if !appends && target.hive.is_none() {
             output.mark_success()?;
         }
     }
-    if args.has("validate") {
+    if options.files.validate {
         validate::check(workbench, &mut *pool[0], &selection, &output, policy)?;
     }
     drop(pool);
-
-    if let (Landing::Merge, Some(key)) = (landing, args.get("merge-key")) {
-        merge::into_staging(workbench, args, &target.place, &staging, &output, key)?;
+    if let (Landing::Merge, Some(key)) = (landing, &options.increment.merge_key) {
+        merge::into_staging(
+            workbench,
+            &options.text,
+            &target.place,
+            &staging,
+            &output,
+            key,
+        )?;
     }
+
+    // Publish the files, together with what the metastore must remember about them.
     let mut changes = output.record_layout(&target.place)?;
-    changes.extend(definition.as_ref().map(|table| table.record()).transpose()?);
-    changes.extend(
-        job.zip(imported.last_value.as_deref()).map(|(job, last)| job.advanced_to(last)).transpose()?,
-    );
-    let bytes = disk::total_size(&disk::files(&staging.output(), |_| true)?)?;
-    if landing == Landing::Add { staging.add(changes) } else { staging.replace(changes) }?;
-
-    for (index, (range, rows)) in
-        imported.mappers.iter().enumerate().take(if args.has("verbose") { usize::MAX } else { 16 })
-    {
-        log.info(format_args!(
-            "Mapper {index}: {}: {}",
-            words::one_line(range, usize::MAX),
-            words::count(rows, "row")
-        ));
+    if let Some(table) = &hive_table {
+        changes.push(table.record()?);
     }
-    log.info(format_args!("Wrote {} to {}", words::count(bytes, "byte"), target.place));
+    if let (Some(job), Some(last_value)) = (job, &imported.last_value) {
+        changes.push(job.advanced_to(last_value)?);
+    }
+    let bytes = disk::total_size(&disk::files(&staging.output(), |_| true)?)?;
+    match landing {
+        Landing::Add => staging.append(changes)?,
+        Landing::Replace | Landing::Merge => staging.replace(changes)?,
+    }
+
+    list_mappers(&imported.mappers, options.files.verbose, log);
+    log.info(format_args!(
+        "Wrote {} to {}",
+        words::count(bytes, "byte"),
+        target.place
+    ));
     log.info(format_args!("Retrieved {} records.", imported.rows()));
-    window.iter().for_each(|window| window.explain(job.is_some(), log));
-    definition.iter().try_for_each(|table| writeln!(out, "{}", table.create_statement()))?;
+    if let Some(window) = window {
+        window.explain(job.is_some(), log);
+    }
+    if let Some(table) = hive_table {
+        writeln!(out, "{}", table.create_statement())?;
+    }
     Ok(imported)
 }
 
-fn run_mappers(
+fn write_options(
     workbench: &Workbench,
-    pool: &mut [Box<dyn Database>],
-    selection: &Selection,
-    splits: &[Split],
-    mapping: &Mapping,
-    output: &Output,
-    first_part: usize,
-) -> Result<Vec<(String, u64)>> {
-    let (progress, total) = (workbench.log.progress(splits.len() as u64), AtomicU64::new(0));
-    parallel::run_pool(pool, splits.iter().enumerate(), |db, (index, split)| {
-        let (mut part, mut rows) = (output.part('m', first_part + index)?, 0);
-        db.scan(&selection.query(&split.condition), &mapping.scanned, &mut |batch| {
-            rows += batch.num_rows() as u64;
-            progress.set_message(format!(
-                "mappers, {}",
-                words::count(total.fetch_add(batch.num_rows() as u64, Ordering::Relaxed), "row")
-            ));
-            part.write(&mapping.apply(&batch)?)
-        })?;
-        part.finish()?;
-        progress.inc(1);
-        Ok((split.range.clone(), rows))
-    })
-    .context(UNCHANGED)
+    options: &Import,
+    columns: &[Column],
+    policy: Policy,
+) -> Result<WriteOptions> {
+    let base = if options.hive.is_wanted {
+        hive_dialect()
+    } else {
+        text::Dialect::default()
+    };
+    let table = &options.rows.table;
+    let mut write_options = WriteOptions {
+        format: options.files.format(),
+        codec: options.files.codec(),
+        marker: workbench.clock.marker(),
+        text: TextOptions {
+            dialect: options.text.for_writing(base, &workbench.log)?,
+            has_header: false,
+            policy,
+        },
+        avro: AvroForm::Sqoop {
+            table: table.clone(),
+            columns: columns.to_vec(),
+            has_logical_decimals: options.files.has_logical_decimals,
+        },
+        ..WriteOptions::default()
+    };
+    write_options.sequence.sqoop_class =
+        Some(avro_name(table.as_deref().unwrap_or(merge::QUERY_CLASS)));
+    Ok(write_options)
 }
 
-pub fn run_all(workbench: &Workbench, args: &Args, out: &mut dyn Write) -> Result<()> {
-    ensure!(
-        !args.has("hive-table"),
+fn list_mappers(mappers: &[Mapper], is_verbose: bool, log: &Log) {
+    let listed = if is_verbose {
+        mappers.len()
+    } else {
+        LISTED_MAPPERS
+    };
+    for (index, mapper) in mappers.iter().enumerate().take(listed) {
+        let range = words::one_line(&mapper.range, usize::MAX);
+        log.info(format_args!(
+            "Mapper {index}: {range}: {}",
+            words::count(mapper.rows, "row")
+        ));
+    }
+}
+
+pub fn run_all(
+    workbench: &Workbench,
+    options: &ImportAllTables,
+    out: &mut dyn Write,
+) -> Result<()> {
+    require!(
+        options.hive.table.is_none(),
+        Usage,
         "--hive-table names one table, and import-all-tables makes many. Use --hive-database"
     );
-    let address = connect::address(workbench, args)?;
-    let mut db = address.connect()?;
-    let (mut tables, excluded) =
-        (address.engine().tables(&mut *db, args.schema())?, args.list("exclude-tables").unwrap_or_default());
-    for name in &excluded {
-        ensure!(
-            tables.iter().any(|table| table == name),
-            "--exclude-tables: there is no table {name}.{}",
-            words::did_you_mean(name, &tables)
+    let address = options.login.address(workbench)?;
+    let mut tables = address.connect()?.tables(options.login.schema())?;
+    for name in &options.exclude_tables {
+        let hint = words::did_you_mean(name, &tables);
+        require!(
+            tables.contains(name),
+            Missing,
+            "--exclude-tables: there is no table {name}.{hint}"
         );
     }
-    tables.retain(|table| !excluded.contains(&table.as_str()));
+    tables.retain(|table| !options.exclude_tables.contains(table));
     for (done, table) in tables.iter().enumerate() {
-        let mut one = args.clone();
-        one.flags.insert("table".into(), table.clone());
         workbench.log.info(format_args!("Importing {table}"));
-        run(workbench, &one, &address, None, out).with_context(|| {
+        import_from(&*address, workbench, &options.for_table(table), None, out).with_context(|| {
             format!("table {table} (the {done} before it were imported; --exclude-tables can skip it)")
         })?;
     }

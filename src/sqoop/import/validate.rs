@@ -1,62 +1,81 @@
 //! `--validate`: the files, read back, against one unsplit scan of the same snapshot.
 //!
-//! Sqoop compares only row counts, and leaves a failed import in place. We compare the sum of every numeric
-//! column too, and publish nothing on a mismatch.
+//! Sqoop compares only row counts, and leaves a failed import in place. We compare the sum of every
+//! numeric column too, and publish nothing on a mismatch.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::part::Output;
 use super::selection::Selection;
-use crate::value::Totals;
-use crate::db::Database;
-use crate::format::Dataset;
-use crate::format::ReadOptions;
-use crate::format::Scan;
-use crate::home::Workbench;
-use crate::home::Place;
 use crate::base::policy::Policy;
+use crate::db::Connection;
+use crate::format::{Dataset, ReadOptions, Scan};
+use crate::home::{Place, Workbench};
+use crate::sqoop::part::Output;
 use crate::sqoop::split::Split;
+use crate::value::{Column, Kind, Totals};
 
 pub fn check(
     workbench: &Workbench,
-    db: &mut dyn Database,
+    db: &mut dyn Connection,
     selection: &Selection,
     output: &Output,
     policy: Policy,
 ) -> Result<()> {
     let mut source = Totals::default();
     // Columns that are not summed are read as text, which any value can be.
-    let as_summed = |(column, written): (&crate::value::Column, &crate::value::Column)| {
-        let is_text = written.kind == crate::value::Kind::Text;
-        crate::value::Column { kind: if is_text { written.kind } else { column.kind }, ..column.clone() }
+    let as_summed = |(column, written): (&Column, &Column)| {
+        let is_text = written.kind == Kind::Text;
+        Column {
+            kind: if is_text { written.kind } else { column.kind },
+            ..column.clone()
+        }
     };
-    let columns: Vec<_> = selection.columns.iter().zip(&output.columns).map(as_summed).collect();
-    db.scan(&selection.query(&Split::everything().condition), &columns, &mut |batch| source.add(&batch))?;
+    let columns: Vec<_> = selection
+        .columns
+        .iter()
+        .zip(&output.columns)
+        .map(as_summed)
+        .collect();
+    db.scan(
+        &selection.query(&Split::everything().condition),
+        &columns,
+        &mut |batch| source.add(&batch),
+    )?;
     let files = Dataset::open(
         &workbench.home,
         &Place::staged(&output.folder),
         &ReadOptions::laid_out(output.layout(), &workbench.log),
     )?;
     let landed = Totals::of(files.read(&Scan::default())?)?;
-    ensure!(
+    require!(
         source.rows == landed.rows,
-        "Error validating row counts: the table has {} rows and the files {}. Nothing was published",
+        CopyDiffers,
+        "Error validating row counts: the table has {} rows and the files {}. Nothing was \
+         published",
         source.rows,
         landed.rows
     );
-    for (index, column) in columns.iter().enumerate().filter(|_| policy.is_safe()) {
-        if let Some((there, here)) = source.sum(index).zip(landed.sum(index)) {
-            let [there, here] = [there, here].map(|sum| sum.to_plain_string());
-            ensure!(
-                there == here,
-                "Error validating sums: {} adds up to {there} in the table and {here} in the files. Nothing was published",
-                column.name
-            );
-        }
+    if !policy.is_safe() {
+        workbench
+            .log
+            .info("Data successfully validated: the row count");
+        return Ok(());
     }
-    workbench.log.info(format_args!(
-        "Data successfully validated: the row count{}",
-        if policy.is_safe() { " and the sum of every numeric column" } else { "" }
-    ));
+    for (index, column) in columns.iter().enumerate() {
+        let Some(sums) = source.sum(index).zip(landed.sum(index)) else {
+            continue;
+        };
+        let [there, here] = [sums.0, sums.1].map(|sum| sum.to_plain_string());
+        require!(
+            there == here,
+            CopyDiffers,
+            "Error validating sums: {} adds up to {there} in the table and {here} in the files. \
+             Nothing was published",
+            column.name
+        );
+    }
+    workbench
+        .log
+        .info("Data successfully validated: the row count and the sum of every numeric column");
     Ok(())
 }

@@ -1,27 +1,17 @@
-//! Keeps the last row of each key.
+//! The merge itself: sorts the old and the new rows by key, and keeps the last row of each key.
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::row::{RowConverter, Rows, SortField};
 
 use super::sort::{RUN_BYTES, Sorter};
-use crate::value;
-use crate::value::Builder;
-use crate::value::Cell;
-use crate::value::Column;
-use crate::value::Style;
-use crate::value::View;
-use crate::value::flatten;
-use crate::value::schema_of;
-use crate::format::Dataset;
-use crate::format::Scan;
+use crate::base::{limits, parallel, words};
+use crate::format::{Dataset, Scan};
 use crate::home::Workbench;
-use crate::sqoop::import::part::Output;
-use crate::base::limits;
-use crate::base::parallel;
-use crate::base::words;
+use crate::sqoop::part::{Output, Task};
+use crate::value::{self, Builder, Cell, Column, Style, View, flatten, schema_of};
 
 /// `sides` are the old rows and then the new. Gives the number of rows written.
 pub fn merge(
@@ -31,22 +21,34 @@ pub fn merge(
     scratch: &Path,
     output: &Output,
 ) -> Result<usize> {
-    let (schema, key_column) =
-        (schema_of(&output.columns), value::find(&output.columns, key, "--merge-key")?);
+    let schema = schema_of(&output.columns);
+    let key_column = value::find(&output.columns, key, "--merge-key")?;
     let converter = RowConverter::new(
-        schema.fields().iter().map(|field| SortField::new(field.data_type().clone())).collect(),
+        schema
+            .fields()
+            .iter()
+            .map(|field| SortField::new(field.data_type().clone()))
+            .collect(),
     )?;
     let sorter = sort(sides, &output.columns, key_column, &converter, scratch)?;
-    let (mut part, parser, mut written, mut collapsed) = (output.part('r', 0)?, converter.parser(), 0, 0);
+    let mut part = output.part(Task::Reducer)?;
+    let parser = converter.parser();
+    let mut written = 0;
+    let mut collapsed = 0;
     let mut write = |rows: &mut Rows| {
-        part.write(&RecordBatch::try_new(schema.clone(), converter.convert_rows(&*rows)?)?)?;
+        part.write(&RecordBatch::try_new(
+            schema.clone(),
+            converter.convert_rows(&*rows)?,
+        )?)?;
         written += rows.num_rows();
         rows.clear();
         anyhow::Ok(())
     };
-    let (mut kept, mut kept_bytes) = (converter.empty_rows(0, 0), 0);
+    let mut kept = converter.empty_rows(0, 0);
+    let mut kept_bytes = 0;
     // The record before this one, which is kept once another key follows it.
-    let (mut last_key, mut last) = (Vec::new(), Vec::new());
+    let mut last_key = Vec::new();
+    let mut last = Vec::new();
     sorter.finish(|key, value| {
         match last.split_first() {
             Some((side, _)) if key == last_key => collapsed += usize::from(*side == value[0]),
@@ -87,24 +89,38 @@ fn sort(
     converter: &RowConverter,
     scratch: &Path,
 ) -> Result<Sorter> {
-    let (mut sorter, mut spelt, mut value) = (Sorter::new(scratch, RUN_BYTES)?, Vec::new(), Vec::new());
+    let mut sorter = Sorter::new(scratch, RUN_BYTES)?;
+    let mut spelt = Vec::new();
+    let mut value = Vec::new();
     for (side, dataset) in (0u8..).zip(sides) {
         let names = value::names(&dataset.schema);
-        if let Some(extra) = names.iter().find(|name| value::position(columns, name).is_none()) {
-            bail!("the older files have a column {extra} that the newer lack, and merging would lose it");
+        if let Some(extra) = names
+            .iter()
+            .find(|name| value::position(columns, name).is_none())
+        {
+            refuse!(
+                Protected,
+                "the older files have a column {extra} that the newer lack, and merging would \
+                 lose it"
+            );
         }
         for batch in parallel::read_ahead(dataset.read(&Scan::default())?) {
             let batch = flatten(&batch?)?;
-            let arrays = columns.iter().map(|column| conform(&batch, column)).collect::<Result<Vec<_>>>()?;
+            let arrays = columns
+                .iter()
+                .map(|column| conform(&batch, column))
+                .collect::<Result<Vec<_>>>()?;
             let keys = View::new(columns[key].kind, &arrays[key]);
             for (index, row) in converter.convert_columns(&arrays)?.iter().enumerate() {
                 let cell = keys.get(index);
-                ensure!(
+                require!(
                     cell != Cell::Null,
+                    Misfit,
                     "Cannot join values on null key: a row has no {}",
                     columns[key].name
                 );
-                [&mut spelt, &mut value].into_iter().for_each(Vec::clear);
+                spelt.clear();
+                value.clear();
                 cell.write(Style::Java, &mut spelt);
                 value.push(side);
                 value.extend_from_slice(row.data());
@@ -121,8 +137,13 @@ fn conform(batch: &RecordBatch, column: &Column) -> Result<ArrayRef> {
         Some(index) if *batch.column(index).data_type() == column.kind.data_type() => {
             Ok(batch.column(index).clone())
         }
-        Some(index) => Builder::convert(&View::column(batch, index)?, batch.num_rows(), column.kind)
-            .with_context(|| format!("column {}", column.name)),
-        None => Ok(arrow::array::new_null_array(&column.kind.data_type(), batch.num_rows())),
+        Some(index) => {
+            Builder::convert(&View::column(batch, index)?, batch.num_rows(), column.kind)
+                .with_context(|| format!("column {}", column.name))
+        }
+        None => Ok(arrow::array::new_null_array(
+            &column.kind.data_type(),
+            batch.num_rows(),
+        )),
     }
 }

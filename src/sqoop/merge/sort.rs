@@ -1,4 +1,5 @@
-//! Sorts more records than fit in memory, as MapReduce does: sorted runs spill to a scratch file, and are merged.
+//! Sorts more records than fit in memory, as MapReduce does: sorted runs spill to a scratch file,
+//! and are merged.
 //!
 //! ```text
 //! record   Text key, Text value (each a vint length, then its bytes)
@@ -14,9 +15,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::format::hadoop::read_vint;
-use crate::format::hadoop::take_text;
-use crate::format::hadoop::write_text;
+use crate::format::hadoop::{read_vint, take_text, write_text};
 
 pub const RUN_BYTES: usize = 32 << 20;
 const BUFFER_BYTES: usize = 64 << 10;
@@ -33,25 +32,46 @@ pub struct Sorter {
 
 impl Sorter {
     pub fn new(scratch: &Path, run_bytes: usize) -> Result<Self> {
-        let scratch = File::options().read(true).write(true).create(true).truncate(true).open(scratch)?;
-        Ok(Self { scratch, runs: Vec::new(), run_bytes, held: Vec::new(), records: Vec::new() })
+        let scratch = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(scratch)?;
+        Ok(Self {
+            scratch,
+            runs: Vec::new(),
+            run_bytes,
+            held: Vec::new(),
+            records: Vec::new(),
+        })
     }
 
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         let start = u32::try_from(self.held.len())?;
         write_text(key, &mut self.held);
         write_text(value, &mut self.held);
-        let prefix = u64::from_be_bytes(std::array::from_fn(|index| key.get(index).copied().unwrap_or(0)));
-        self.records.push((prefix, start..self.held.len().try_into()?));
-        if self.held.len() + size_of_val(&self.records[..]) >= self.run_bytes { self.spill() } else { Ok(()) }
+        let prefix = u64::from_be_bytes(std::array::from_fn(|index| {
+            key.get(index).copied().unwrap_or(0)
+        }));
+        self.records
+            .push((prefix, start..self.held.len().try_into()?));
+        if self.held.len() + size_of_val(&self.records[..]) >= self.run_bytes {
+            self.spill()
+        } else {
+            Ok(())
+        }
     }
 
     fn spill(&mut self) -> Result<()> {
         let bytes = |record: &Range<u32>| &self.held[record.start as usize..record.end as usize];
         let key = |record: &Range<u32>| take_text(&mut bytes(record)).unwrap_or_default();
-        self.records.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| key(&a.1).cmp(key(&b.1))));
+        self.records
+            .sort_by(|a, b| a.0.cmp(&b.0).then_with(|| key(&a.1).cmp(key(&b.1))));
         let mut out = BufWriter::with_capacity(BUFFER_BYTES, &self.scratch);
-        self.records.drain(..).try_for_each(|(_, record)| out.write_all(bytes(&record)))?;
+        self.records
+            .drain(..)
+            .try_for_each(|(_, record)| out.write_all(bytes(&record)))?;
         out.flush()?;
         let start = self.runs.last().map_or(0, |run| run.end);
         self.runs.push(start..start + self.held.len() as u64);
@@ -59,13 +79,23 @@ impl Sorter {
         Ok(())
     }
 
-    /// Visits each key and value in the order of the keys' bytes. Equal keys keep the order in which they came.
+    /// Visits each key and value in the order of the keys' bytes. Equal keys keep the order in
+    /// which they came.
     pub fn finish(mut self, mut visit: impl FnMut(&[u8], &[u8]) -> Result<()>) -> Result<()> {
         self.spill()?;
         drop((self.held, self.records));
-        let open = |left| BufReader::with_capacity(BUFFER_BYTES, Run { file: &self.scratch, left });
+        let open = |left| {
+            BufReader::with_capacity(
+                BUFFER_BYTES,
+                Run {
+                    file: &self.scratch,
+                    left,
+                },
+            )
+        };
         let mut runs: Vec<_> = self.runs.into_iter().map(open).collect();
-        let (mut next_keys, mut value) = (BinaryHeap::new(), Vec::new());
+        let mut next_keys = BinaryHeap::new();
+        let mut value = Vec::new();
         for (number, run) in runs.iter_mut().enumerate() {
             let mut key = Vec::new();
             if read_part(run, &mut key)? {
@@ -104,7 +134,10 @@ struct Run<'a> {
 impl Read for Run<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.file.seek(SeekFrom::Start(self.left.start))?;
-        let length = self.file.take(self.left.end - self.left.start).read(buffer)?;
+        let length = self
+            .file
+            .take(self.left.end - self.left.start)
+            .read(buffer)?;
         self.left.start += length as u64;
         Ok(length)
     }
@@ -119,8 +152,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         for seed in 0..40 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut sorter = Sorter::new(&folder.path().join("runs"), random.usize(1..20_000)).unwrap();
-            let (mut records, mut sorted) = (Vec::new(), Vec::new());
+            let mut sorter =
+                Sorter::new(&folder.path().join("runs"), random.usize(1..20_000)).unwrap();
+            let mut records = Vec::new();
+            let mut sorted = Vec::new();
             for number in 0..random.u32(..2_000) {
                 let key: Vec<u8> = (0..random.usize(..12)).map(|_| random.u8(..2)).collect();
                 let value = number.to_be_bytes().repeat(random.usize(..50));
