@@ -41,7 +41,7 @@ pub trait Address: Sync {
     }
 
     /// Opens this many connections, which share one snapshot.
-    fn snapshot(
+    fn open_readers(
         &self,
         connections: usize,
         table: Option<&str>,

@@ -29,7 +29,7 @@ pub trait Connection: Send {
     fn run(&mut self, statement: &str, sink: RowSink) -> Result<u64>;
 
     /// Runs a statement with placeholders, and gives the number of rows that it matched.
-    fn write(&mut self, statement: &str, values: &[Cell]) -> Result<u64>;
+    fn execute_with(&mut self, statement: &str, values: &[Cell]) -> Result<u64>;
 
     /// Refuses a table that could not undo a failed export.
     fn check_can_roll_back(&mut self, _schema: Option<&str>, _table: &str) -> Result<()> {

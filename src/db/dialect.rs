@@ -1,4 +1,7 @@
-//! The SQL that differs from one database to the next. A default is what standard SQL says.
+//! The SQL that differs from one database to the next.
+//!
+//! A method that has a default is spelt as most databases spell it. A new database must check each
+//! of them.
 
 use crate::base::words;
 use crate::value::{Cell, Column, Kind, Style};
@@ -32,7 +35,8 @@ pub trait Dialect: Sync {
         enclose(name, "\"")
     }
 
-    /// Our sessions fix the settings that decide what a backslash means.
+    /// Quotes text as an SQL literal. Our sessions fix the settings that decide what a backslash
+    /// means.
     fn string(&self, text: &str) -> String {
         enclose(text, "'")
     }
@@ -40,6 +44,22 @@ pub trait Dialect: Sync {
     /// The placeholder for the value at `index`, from 0.
     fn placeholder(&self, _index: usize) -> String {
         "?".to_string()
+    }
+
+    /// How many placeholders one statement may have. The default is SQLite's limit, which is below
+    /// MySQL's and PostgreSQL's.
+    fn most_placeholders(&self) -> usize {
+        32_766
+    }
+
+    /// A SELECT, changed so that it gives at most one row.
+    fn first_row(&self, query: &str) -> String {
+        format!("{query} LIMIT 1")
+    }
+
+    /// An expression of a type that we do not know, such as a UUID, as text.
+    fn as_text(&self, expression: &str) -> String {
+        format!("CAST({expression} AS TEXT)")
     }
 
     /// An expression of this kind, in a form that `<` and `>` compare by its value.

@@ -79,7 +79,7 @@ impl Run<'_> {
         }
         pass_on_panic(drained);
         for drain in &mut group.drains {
-            pass_on_panic(self.stop_if_it_fails(|| drain.settle(true)));
+            pass_on_panic(self.stop_if_it_fails(|| drain.close_due_files(true)));
         }
     }
 

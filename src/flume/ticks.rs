@@ -26,7 +26,7 @@ pub struct Pace {
 pub fn run(agent: &mut Agent, conditions: &Conditions, pace: Pace) -> Result<Vec<usize>> {
     let depths = tick_until_idle(agent, conditions, pace);
     for drain in agent.groups.iter_mut().flat_map(|group| &mut group.drains) {
-        drain.settle(true)?;
+        drain.close_due_files(true)?;
     }
     depths
 }

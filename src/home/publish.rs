@@ -6,6 +6,9 @@
 //!    appear.
 //! 4. Carry the intent out, and clear the staging folder and the note.
 //!
+//! Step 3 is left out when there is just one rename and it replaces no folder, because that is one
+//! step already.
+//!
 //! Every command starts by looking at `pending/`. It carries out a recorded intent, each step of
 //! which can safely be repeated, and clears staging whose lock is free. Sqoop instead deletes the
 //! old target first, and saves a job's last value in a separate step afterwards.
@@ -22,6 +25,8 @@ use super::place::Place;
 use crate::base::disk::{self, Lock};
 use crate::base::platform;
 
+/// The file in `pending/`. At first it names only the staging folder. Once it also has the renames,
+/// it is an intent.
 #[derive(Serialize, Deserialize, Default)]
 struct Note {
     staging: PathBuf,
@@ -34,6 +39,8 @@ pub struct Staging {
     target: PathBuf,
     folder: PathBuf,
     note: PathBuf,
+    /// Set once the intent is on disk. From then on the output must be kept, even if this command
+    /// fails.
     is_decided: bool,
     _lock: Lock,
 }

@@ -32,8 +32,9 @@ pub struct Bench {
     pub dir: String,
     /// The log of whoever ran the lab, for notes about a file of their own.
     pub user_log: Log,
-    /// Set if the unit's files no longer hold the lab's rows, which voids every figure taken from
-    /// them.
+    /// A specimen is a file in `labs/data` that the unit's own writer made. This is set if one no
+    /// longer holds the lab's rows. Every figure with `.specimen.` in its id is then marked as
+    /// drifted.
     pub has_stale_specimen: bool,
     lesson: Lesson,
     folder: Place,
@@ -95,7 +96,9 @@ impl Bench {
         self.write(name, self.workbench.course.bytes(&format!("data/{name}"))?)
     }
 
-    /// Writes one of the lab's own files, such as its `agent.conf`, filled in with `values`.
+    /// Fills in a template with `values` and `dir`, and writes it to the bench as `name`. The
+    /// template is one of this lab's own files, such as `agent.conf`, or another lab's if its name
+    /// starts with that lab's folder.
     pub fn supply_filled(&self, template: &str, name: &str, mut values: Value) -> Result<()> {
         values["dir"] = json!(self.dir);
         let path = if template.contains('/') {

@@ -231,7 +231,7 @@ pub fn bad_option(tool: Tool, error: &clap::Error) -> Error {
                 all(ContextKind::ValidValue).join(" or ")
             )
         }
-        (_, Some(reason)) => refusal!(Usage, "{flag} cannot be {value}. {reason}"),
+        (_, Some(reason)) => refusal!(Usage, "{flag} cannot be {value}: {reason}"),
         (kind, None) => refusal!(Usage, "{flag}: {kind}"),
     }
 }

@@ -1,3 +1,5 @@
+//! `figures`: the verdicts, the exported files, and an instructor's own course.
+
 use serde_json::json;
 
 use crate::workdir::{Workdir, figure, snapshot, tree};

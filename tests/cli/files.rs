@@ -1,3 +1,5 @@
+//! `inspect`, `cat`, `convert` and `sql` on data files.
+
 use serde_json::json;
 
 use crate::workdir::{Workdir, snapshot, tree};

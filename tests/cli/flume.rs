@@ -1,3 +1,5 @@
+//! A whole Flume agent: its config, its files, and what survives a kill.
+
 use std::collections::HashSet;
 use std::io::Write;
 

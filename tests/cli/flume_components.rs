@@ -1,4 +1,4 @@
-//! The spooldir and netcat sources, and the two kinds of sink group.
+//! Single types of Flume component: sources, sinks and sink groups.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};

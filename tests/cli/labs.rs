@@ -1,13 +1,13 @@
+//! What each lab prints, and that its printed commands work when they are pasted.
+
 use serde_json::json;
 
-use crate::workdir::{Workdir, figure, snapshot, tree};
-
-const LABS: std::ops::RangeInclusive<u8> = 1..=17;
+use crate::workdir::{Workdir, figure, lab_numbers, snapshot, tree};
 
 #[test]
 fn each_lab_prints_what_its_snapshots_pin() {
     let dir = Workdir::new();
-    for lab in LABS {
+    for lab in lab_numbers() {
         snapshot(&format!("lab{lab:02}"), &dir.run(&format!("lab {lab}")));
         snapshot(
             &format!("lab{lab:02}-json"),
@@ -56,7 +56,7 @@ fn printed_under(text: &str, heading: &str) -> String {
 #[cfg(unix)]
 fn every_printed_command_runs_as_printed_and_gives_the_same_files() {
     let dir = Workdir::new();
-    for lab in LABS {
+    for lab in lab_numbers() {
         let text = dir.run(&format!("lab {lab}"));
         let sizes = || {
             // Flume names its files after the clock, and a position file holds an inode.

@@ -1,3 +1,5 @@
+//! Sqoop's tools on SQLite, and the `hdfs dfs` commands that follow them.
+
 use crate::workdir::{SAMPLE, Workdir, snapshot, tree};
 
 #[test]
@@ -411,7 +413,7 @@ fn a_flag_that_is_wrong_is_named_before_anything_is_written() {
         ),
         (
             "--table orders --split-limit many",
-            "--split-limit cannot be 'many'. It takes a whole number",
+            "--split-limit cannot be 'many': it takes a whole number",
         ),
         (
             "--table orders --fields-terminated-by é",

@@ -1,9 +1,11 @@
+//! The viva trainer: its questions, its marking and its papers.
+
 use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 
 use serde_json::Value;
 
-use crate::workdir::{Workdir, figure, repository, snapshot, tree, wait_until};
+use crate::workdir::{Workdir, figure, lab_numbers, repository, snapshot, tree, wait_until};
 
 const OWN: &str = "[[question]]\nid = 'own'\nlab = 1\nmarks = 2\nask = 'Revenue?'\n\
                    number = '{{ orders.revenue }}'\nexplain = 'Ten copies.'\n";
@@ -33,7 +35,7 @@ fn every_question_has_an_answer_and_a_lab_and_the_exam_is_covered() {
             .iter()
             .map(|question| question["lab"].as_u64().unwrap())
             .collect::<HashSet<_>>(),
-        (1..=17).collect()
+        lab_numbers().map(u64::from).collect()
     );
     let covered: HashSet<_> = written
         .iter()

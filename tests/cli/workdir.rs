@@ -14,6 +14,10 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+pub fn lab_numbers() -> impl Iterator<Item = u8> {
+    ingestlab::lab::LABS.iter().map(|lab| lab.number)
+}
+
 pub fn snapshot(name: &str, text: &str) {
     let settings = (repository().join("snapshots"), text.to_string());
     insta::with_settings!({snapshot_path => settings.0, prepend_module_to_snapshot => false, omit_expression => true}, { insta::assert_snapshot!(name, settings.1) });

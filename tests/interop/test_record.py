@@ -6,11 +6,11 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from conftest import Workbench
+from conftest import ROOT, Workbench
 
 playwright = pytest.importorskip("playwright.sync_api")
 
-LABS = range(1, 18)
+LABS = sorted(int(folder.name[:2]) for folder in (ROOT / "labs").glob("[0-9][0-9]-*"))
 NAME = "<b>ఆశా</b> & <img src=x>"
 PHONE = {"width": 320, "height": 640}
 # What is left of A4 within the record's margins.

@@ -30,7 +30,7 @@ pub struct MysqlConnection {
     reading: Reading,
 }
 
-fn plain(error: mysql::Error) -> anyhow::Error {
+fn readable_error(error: mysql::Error) -> anyhow::Error {
     match error {
         mysql::Error::MySqlError(error) => anyhow!("MySQL: {}", error.message),
         mysql::Error::DriverError(DriverError::TlsNotSupported) => {
@@ -73,7 +73,7 @@ impl MysqlConnection {
             mysql::Error::DriverError(DriverError::ConnectTimeout) => {
                 server.unreachable("timed out")
             }
-            other => plain(other),
+            other => readable_error(other),
         })?;
         let mut db = Self {
             connection,
@@ -104,7 +104,7 @@ impl Connection for MysqlConnection {
     }
 
     fn describe(&mut self, query: &str) -> Result<Vec<Column>> {
-        let statement = self.connection.prep(query).map_err(plain)?;
+        let statement = self.connection.prep(query).map_err(readable_error)?;
         Ok(statement
             .columns()
             .iter()
@@ -114,8 +114,12 @@ impl Connection for MysqlConnection {
 
     fn scan(&mut self, query: &str, columns: &[Column], sink: BatchSink) -> Result<()> {
         let mut collector = Collector::new(columns, sink);
-        for row in self.connection.exec_iter(query, ()).map_err(plain)? {
-            let row = row.map_err(plain)?;
+        for row in self
+            .connection
+            .exec_iter(query, ())
+            .map_err(readable_error)?
+        {
+            let row = row.map_err(readable_error)?;
             collector.row(|index, builder| {
                 let value = row.as_ref(index).context("a column is missing")?;
                 self.reading.push(value, &columns[index], builder)
@@ -125,7 +129,10 @@ impl Connection for MysqlConnection {
     }
 
     fn run(&mut self, statement: &str, sink: RowSink) -> Result<u64> {
-        let mut results = self.connection.query_iter(statement).map_err(plain)?;
+        let mut results = self
+            .connection
+            .query_iter(statement)
+            .map_err(readable_error)?;
         let mut changed = 0;
         while let Some(result) = results.iter() {
             changed += result.affected_rows();
@@ -137,13 +144,19 @@ impl Connection for MysqlConnection {
                     ),
                     _ => None,
                 };
-                sink(row.map_err(plain)?.unwrap().into_iter().map(text).collect())?;
+                sink(
+                    row.map_err(readable_error)?
+                        .unwrap()
+                        .into_iter()
+                        .map(text)
+                        .collect(),
+                )?;
             }
         }
         Ok(changed)
     }
 
-    fn write(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
+    fn execute_with(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
         let value = |cell: &Cell| match *cell {
             Cell::Null => Value::NULL,
             Cell::Bool(value) => Value::Int(value.into()),
@@ -155,7 +168,7 @@ impl Connection for MysqlConnection {
         };
         self.connection
             .exec_drop(statement, values.iter().map(value).collect::<Vec<_>>())
-            .map_err(plain)?;
+            .map_err(readable_error)?;
         Ok(self.connection.affected_rows())
     }
 }

@@ -40,7 +40,7 @@ pub struct PostgresConnection {
     prepared: HashMap<String, Statement>,
 }
 
-fn plain(error: tokio_postgres::Error) -> anyhow::Error {
+fn readable_error(error: tokio_postgres::Error) -> anyhow::Error {
     match error.as_db_error() {
         Some(db) => anyhow!(
             "PostgreSQL: {}",
@@ -85,7 +85,7 @@ fn failure_to_connect(server: &Server, error: tokio_postgres::Error) -> anyhow::
         .and_then(|cause| cause.downcast_ref::<io::Error>())
     {
         Some(cause) if cause.kind() != io::ErrorKind::InvalidData => server.unreachable(cause),
-        _ => plain(error),
+        _ => readable_error(error),
     }
 }
 
@@ -115,7 +115,7 @@ impl PostgresConnection {
     }
 
     fn wait<T>(&self, reply: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        self.runtime.block_on(reply).map_err(plain)
+        self.runtime.block_on(reply).map_err(readable_error)
     }
 
     fn each_copied_row(
@@ -127,7 +127,7 @@ impl PostgresConnection {
         self.runtime.block_on(async {
             let mut rows = 0;
             // The server sends each row as a message of its own.
-            while let Some(row) = messages.try_next().await.map_err(plain)? {
+            while let Some(row) = messages.try_next().await.map_err(readable_error)? {
                 sink(&row)?;
                 rows += 1;
             }
@@ -194,7 +194,7 @@ impl Connection for PostgresConnection {
         Ok(changed)
     }
 
-    fn write(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
+    fn execute_with(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
         if !self.prepared.contains_key(statement) {
             self.prepared.insert(
                 statement.to_string(),

@@ -9,7 +9,7 @@ use rusqlite::fallible_iterator::FallibleIterator;
 
 use super::dialect::SqliteDialect;
 use super::scan;
-use super::types::{declared_column, plain, sqlite_cell, widest_kind};
+use super::types::{declared_column, readable_error, sqlite_cell, widest_kind};
 use crate::base::words;
 use crate::db::collector::Collector;
 use crate::db::connection::{BatchSink, Connection, RowSink};
@@ -28,7 +28,7 @@ impl SqliteConnection {
             Ok(Self(connection))
         };
         open()
-            .map_err(plain)
+            .map_err(readable_error)
             .with_context(|| format!("cannot open the database {}", path.display()))
     }
 
@@ -52,7 +52,7 @@ impl Connection for SqliteConnection {
     }
 
     fn describe(&mut self, query: &str) -> Result<Vec<Column>> {
-        let statement = self.0.prepare(query).map_err(plain)?;
+        let statement = self.0.prepare(query).map_err(readable_error)?;
         let width = statement.column_count();
         let describe = |(index, column): (usize, rusqlite::Column)| {
             declared_column(column.name(), column.decl_type().unwrap_or_default()).unwrap_or_else(
@@ -78,11 +78,11 @@ impl Connection for SqliteConnection {
     fn run(&mut self, statement: &str, sink: RowSink) -> Result<u64> {
         let mut statements = rusqlite::Batch::new(&self.0, statement);
         let mut changed = 0;
-        while let Some(mut statement) = statements.next().map_err(plain)? {
+        while let Some(mut statement) = statements.next().map_err(readable_error)? {
             let width = statement.column_count();
             let changes_before = self.0.total_changes();
-            let mut rows = statement.query([]).map_err(plain)?;
-            while let Some(row) = rows.next().map_err(plain)? {
+            let mut rows = statement.query([]).map_err(readable_error)?;
+            while let Some(row) = rows.next().map_err(readable_error)? {
                 let text = |index| match sqlite_cell(row.get_ref_unwrap(index)) {
                     Cell::Null => None,
                     cell => Some(cell.to_string()),
@@ -97,8 +97,8 @@ impl Connection for SqliteConnection {
         Ok(changed)
     }
 
-    fn write(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
-        let mut statement = self.0.prepare_cached(statement).map_err(plain)?;
+    fn execute_with(&mut self, statement: &str, values: &[Cell]) -> Result<u64> {
+        let mut statement = self.0.prepare_cached(statement).map_err(readable_error)?;
         for (index, cell) in values.iter().enumerate() {
             require!(
                 !matches!(cell, Cell::Double(value) if value.is_nan()),
@@ -108,6 +108,6 @@ impl Connection for SqliteConnection {
             );
             statement.raw_bind_parameter(index + 1, cell)?;
         }
-        Ok(statement.raw_execute().map_err(plain)? as u64)
+        Ok(statement.raw_execute().map_err(readable_error)? as u64)
     }
 }

@@ -5,7 +5,7 @@
 //! inside the engine's own loop. So we register one, `ingestlab_rows`, that keeps the row and
 //! returns nothing.
 //!
-//! Gain: an import from SQLite to Parquet takes 17% to 37% less time, by the table.
+//! Gain: an import from SQLite to Parquet takes 17% to 37% less time, depending on the table.
 //!
 //! The price is this file's `unsafe`. rusqlite's safe aggregates cannot borrow the writer that the
 //! rows go to.
@@ -18,7 +18,7 @@ use anyhow::{Result, anyhow};
 use rusqlite::ffi;
 use rusqlite::types::ValueRef;
 
-use super::types::{plain, sqlite_cell};
+use super::types::{readable_error, sqlite_cell};
 use crate::db::collector::Collector;
 use crate::db::dialect::numbered_columns;
 use crate::value::{Builder, Cell, Kind};
@@ -86,7 +86,7 @@ pub fn each_row(
         (None, Err(rusqlite::Error::SqlInputError { msg, .. })) => {
             Err(anyhow!("{msg}, in {query}"))
         }
-        (None, outcome) => outcome.map_err(plain),
+        (None, outcome) => outcome.map_err(readable_error),
     }
 }
 

@@ -71,7 +71,7 @@ pub fn widest_kind(classes: &str) -> Kind {
 }
 
 /// rusqlite's errors repeat themselves as their own cause.
-pub fn plain(error: rusqlite::Error) -> anyhow::Error {
+pub fn readable_error(error: rusqlite::Error) -> anyhow::Error {
     anyhow::anyhow!("{error}")
 }
 

@@ -11,11 +11,13 @@ pub trait Sink: Send {
         Ok(())
     }
 
-    /// Makes all of the events durable, or on an error leaves no trace of any.
+    /// Returns once all of the events are safe, because the channel then forgets them. After an
+    /// error the same events come again. So undo a half-written batch where that is possible; where
+    /// it is not, they arrive twice.
     fn write(&mut self, events: &[Event]) -> Result<()>;
 
     /// Closes the files that are due, or at the end all of them. Called between transactions.
-    fn settle(&mut self, _is_last: bool) -> Result<()> {
+    fn close_due_files(&mut self, _is_last: bool) -> Result<()> {
         Ok(())
     }
 

@@ -40,9 +40,9 @@ impl Drain {
         Ok(true)
     }
 
-    pub fn settle(&mut self, is_last: bool) -> Result<()> {
+    pub fn close_due_files(&mut self, is_last: bool) -> Result<()> {
         self.sink
-            .settle(is_last)
+            .close_due_files(is_last)
             .with_context(|| format!("sink {}", self.name))
     }
 }

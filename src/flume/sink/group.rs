@@ -133,7 +133,7 @@ impl Group {
             // What arrives after a healthy sink found its channel empty is that sink's, on the next
             // step.
             let has_turn = !emptied.contains(&drain.channel.name);
-            match drain.settle(false).and_then(|()| {
+            match drain.close_due_files(false).and_then(|()| {
                 if has_turn {
                     drain.step(&conditions.pause)
                 } else {

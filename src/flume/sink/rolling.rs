@@ -292,11 +292,11 @@ impl Sink for Rolling {
         written.inspect_err(|_| {
             // Closing a file cuts it back to the last batch that counted.
             self.close_where(|file| file.is_dirty.then_some(Roll::Error));
-            let _ = self.settle(false);
+            let _ = self.close_due_files(false);
         })
     }
 
-    fn settle(&mut self, is_last: bool) -> Result<()> {
+    fn close_due_files(&mut self, is_last: bool) -> Result<()> {
         let now_ms = self.workbench.clock.now_ms();
         let roll_ms = self.settings.roll_ms;
         let idle_ms = self.settings.idle_ms;

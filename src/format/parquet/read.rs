@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
+use arrow::error::ArrowError;
 use bytes::Bytes;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader};
@@ -161,7 +162,7 @@ impl Source for ParquetFile {
             ParquetRecordBatchReader::try_new_with_row_groups(&levels, &groups, batch_rows, None)
         })?;
         Ok(Box::new(until_error(move || {
-            decoding(|| reader.next().transpose())
+            decoding(|| reader.next().transpose().map_err(without_labels))
                 .with_context(|| Refusal::Damaged.because("a page is damaged"))
         })))
     }
@@ -191,4 +192,12 @@ fn bytes_in_a_row(group: &RowGroupMetaData) -> i64 {
             .saturating_add(text_bytes);
     }
     decoded.max(group.total_byte_size()).max(0) / group.num_rows().max(1)
+}
+
+/// On its way through the library, an error gains two labels that tell a user nothing.
+fn without_labels(error: ArrowError) -> anyhow::Error {
+    match error {
+        ArrowError::ParquetError(text) => anyhow::Error::msg(text.replace("Parquet error: ", "")),
+        other => other.into(),
+    }
 }

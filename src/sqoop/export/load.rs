@@ -8,9 +8,6 @@ use crate::base::{limits, words};
 use crate::db::{Connection, Dialect};
 use crate::value::{Cell, Column, View};
 
-/// SQLite's limit on placeholders, the lowest of the three.
-const MOST_VALUES: usize = 32_766;
-
 #[derive(Default)]
 pub struct Exported {
     pub rows: u64,
@@ -76,7 +73,7 @@ impl<'a> Loader<'a> {
             }
             Mode::Insert { rows_per_statement } => self.insert(
                 db,
-                (*rows_per_statement).min(MOST_VALUES / self.columns.len()),
+                (*rows_per_statement).min(self.dialect.most_placeholders() / self.columns.len()),
                 &mut batches,
             ),
             Mode::Update { keys, inserts } => {
@@ -131,9 +128,9 @@ impl<'a> Loader<'a> {
                     .flat_map(|row| views.iter().map(move |view| view.get(row)))
                     .collect();
                 let written = if count == step {
-                    db.write(&full, &cells)
+                    db.execute_with(&full, &cells)
                 } else {
-                    db.write(&self.insert_statement(count), &cells)
+                    db.execute_with(&self.insert_statement(count), &cells)
                 };
                 let first = self.done.rows + 1;
                 written.with_context(|| {
@@ -190,7 +187,7 @@ impl<'a> Loader<'a> {
                 let number = self.done.rows + self.done.unmatched + 1;
                 let mut write = |statement: &str, cells: Vec<Cell>| {
                     self.done.statements += 1;
-                    db.write(statement, &cells)
+                    db.execute_with(statement, &cells)
                         .with_context(|| format!("row {number}"))
                 };
                 let mut matched = write(

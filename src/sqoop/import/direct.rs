@@ -63,14 +63,19 @@ pub fn copy(
     let file = File::create(output.path(Task::Mapper(part_number)))?;
     let mut encoder = output.options.codec.unwrap_or_default().encoder(file)?;
     let mut buffer = Vec::new();
-    let rows = db.copy_out(&selection.columns, &selection.rows(), &csv, &mut |row| {
-        buffer.extend_from_slice(row);
-        if buffer.len() >= limits::BATCH_BYTES {
-            encoder.write_all(&buffer)?;
-            buffer.clear();
-        }
-        Ok(())
-    })?;
+    let rows = db.copy_out(
+        &selection.columns,
+        &selection.source_and_filters(),
+        &csv,
+        &mut |row| {
+            buffer.extend_from_slice(row);
+            if buffer.len() >= limits::BATCH_BYTES {
+                encoder.write_all(&buffer)?;
+                buffer.clear();
+            }
+            Ok(())
+        },
+    )?;
     encoder.write_all(&buffer)?;
     encoder.finish()?;
     output.options.text.dialect = csv;

@@ -155,7 +155,7 @@ impl CheckColumn {
         let query = format!(
             "SELECT MAX({}) FROM {}",
             self.expression(),
-            selection.rows()
+            selection.source_and_filters()
         );
         let newest = db.fetch(&query, std::slice::from_ref(&self.column))?;
         let max = match View::column(&newest, 0)?.get(0) {

@@ -1,7 +1,7 @@
 //! The mappers: each runs the query for one split, and writes its rows to one part file.
 //!
-//! In Hadoop a mapper is a process on some machine of the cluster. Here it is a turn on a thread
-//! that owns a connection.
+//! In Hadoop a mapper is a process on some machine of the cluster. Here it is a task. Each
+//! connection has a thread, and the threads take the tasks one after another.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -1,4 +1,7 @@
-//! `sqoop import` and `import-all-tables`. [`run`] is one import from start to end.
+//! `sqoop import` and `import-all-tables`.
+//!
+//! An import has four phases, which are the methods of `Run`: `lock_target`, `open_source`,
+//! `write_parts` and `publish`.
 
 mod direct;
 mod hive;
@@ -20,14 +23,14 @@ use super::part::Output;
 use crate::base::log::Log;
 use crate::base::policy::Policy;
 use crate::base::{disk, limits, words};
-use crate::db::Address;
+use crate::db::{Address, Connection};
 use crate::format::WriteOptions;
 use crate::format::avro::{AvroForm, avro_name};
 use crate::format::text::{self, TextOptions};
 use crate::home::{Staging, Workbench};
-use crate::sql::warehouse::hive_dialect;
+use crate::sql::warehouse::{Table, hive_dialect};
 use crate::value::Column;
-use incremental::Increment;
+use incremental::{Increment, Window};
 use mapping::Mapping;
 use selection::Selection;
 use target::{Landing, Target};
@@ -75,6 +78,32 @@ pub fn run(
     )
 }
 
+/// What every phase of one import needs.
+struct Run<'a> {
+    workbench: &'a Workbench,
+    options: &'a Import,
+    policy: Policy,
+    target: Target,
+    landing: Landing,
+    /// Until the import is published, every file is written here.
+    staging: Staging,
+}
+
+/// The open database, and the rows to take from it.
+struct Source {
+    /// They share one snapshot. The first also answers the questions that come before the mappers.
+    connections: Vec<Box<dyn Connection>>,
+    selection: Selection,
+    /// Set for an incremental import.
+    window: Option<Window>,
+}
+
+/// The part files in the staging folder.
+struct Written {
+    output: Output,
+    hive_table: Option<Table>,
+}
+
 fn import_from(
     address: &dyn Address,
     workbench: &Workbench,
@@ -83,119 +112,178 @@ fn import_from(
     out: &mut dyn Write,
 ) -> Result<Imported> {
     let log = &workbench.log;
-    let policy = Policy::from_flag(options.files.faithful, log);
-
-    // Lock the target. Until the last step, every file is written to a staging folder beside it.
-    let target = Target::choose(workbench, options)?;
-    let staging = Staging::begin(&workbench.home, &target.place)?;
-    let landing = target.landing(workbench, options, address)?;
-
-    // Open the mappers' connections, and decide which rows and columns they will read.
-    let increment = Increment::begin(workbench, options, address)?;
-    let table = options
-        .rows
-        .table
-        .as_ref()
-        .map(|table| address.dialect().table(options.login.schema(), table));
-    let mut pool = address.snapshot(
-        options.files.num_mappers.min(limits::CONNECTIONS),
-        table.as_deref(),
-        log,
-    )?;
-    let mut selection = Selection::new(options, &mut *pool[0])?;
-    let window = increment
-        .map(|increment| increment.narrow(&mut selection, &mut *pool[0]))
-        .transpose()?;
+    let run = Run::lock_target(workbench, options, address)?;
+    let mut source = run.open_source(address)?;
     let mut imported = Imported {
-        columns: selection.columns.clone(),
+        columns: source.selection.columns.clone(),
         bounding_query: None,
         mappers: Vec::new(),
-        connections: pool.len(),
-        last_value: window.as_ref().and_then(|window| window.next.clone()),
+        connections: source.connections.len(),
+        last_value: source
+            .window
+            .as_ref()
+            .and_then(|window| window.next.clone()),
     };
-    if window.as_ref().is_some_and(|window| window.is_empty) {
+    if source.window.as_ref().is_some_and(|window| window.is_empty) {
         log.info("No new rows detected since last import.");
         return Ok(imported);
     }
+    let written = run.write_parts(&mut source, &mut imported)?;
+    drop(source.connections);
+    run.publish(&written, &imported, job)?;
 
-    // Split the rows, and write one part file for each split.
-    let mapping = Mapping::new(options, &selection.columns, log)?;
-    let write_options = write_options(workbench, options, &mapping.written, policy)?;
-    let mut output = Output::new(staging.output(), mapping.written.clone(), write_options)?;
-    output.lob_limit = options.files.inline_lob_limit;
-    let define =
-        |hive: &hive::HiveTarget| hive.define(workbench, output.layout(), output.options.format);
-    let hive_table = target.hive.as_ref().map(define).transpose()?;
-    let first_part = if landing == Landing::Add {
-        target.next_part()?
-    } else {
-        0
-    };
-    if direct::applies(options, address.dialect(), &output, log) {
-        let copied = direct::copy(&mut *pool[0], &selection, options, &mut output, first_part);
-        imported.mappers = vec![copied.context(UNCHANGED)?];
-    } else {
-        let plan = selection.plan(options, &mut *pool[0], policy, log)?;
-        if let Some(query) = &plan.bounding_query {
-            log.info(format_args!("Bounding query: {query}"));
-        }
-        let work = mappers::Work {
-            selection: &selection,
-            mapping: &mapping,
-            output: &output,
-            first_part,
-        };
-        imported.mappers = work.run(&mut pool, &plan.splits, log).context(UNCHANGED)?;
-        imported.bounding_query = plan.bounding_query;
-        let appends =
-            options.folder.append || options.increment.mode == Some(IncrementalMode::Append);
-        if !appends && target.hive.is_none() {
-            output.mark_success()?;
-        }
-    }
-    if options.files.validate {
-        validate::check(workbench, &mut *pool[0], &selection, &output, policy)?;
-    }
-    drop(pool);
-    if let (Landing::Merge, Some(key)) = (landing, &options.increment.merge_key) {
-        merge::into_staging(
-            workbench,
-            &options.text,
-            &target.place,
-            &staging,
-            &output,
-            key,
-        )?;
-    }
-
-    // Publish the files, together with what the metastore must remember about them.
-    let mut changes = output.record_layout(&target.place)?;
-    if let Some(table) = &hive_table {
-        changes.push(table.record()?);
-    }
-    if let (Some(job), Some(last_value)) = (job, &imported.last_value) {
-        changes.push(job.advanced_to(last_value)?);
-    }
-    let bytes = disk::total_size(&disk::files(&staging.output(), |_| true)?)?;
-    match landing {
-        Landing::Add => staging.append(changes)?,
-        Landing::Replace | Landing::Merge => staging.replace(changes)?,
-    }
-
-    list_mappers(&imported.mappers, options.files.verbose, log);
-    log.info(format_args!(
-        "Wrote {} to {}",
-        words::count(bytes, "byte"),
-        target.place
-    ));
-    log.info(format_args!("Retrieved {} records.", imported.rows()));
-    if let Some(window) = window {
+    if let Some(window) = source.window {
         window.explain(job.is_some(), log);
     }
-    if let Some(table) = hive_table {
+    if let Some(table) = written.hive_table {
         writeln!(out, "{}", table.create_statement())?;
     }
     Ok(imported)
+}
+
+impl<'a> Run<'a> {
+    fn lock_target(
+        workbench: &'a Workbench,
+        options: &'a Import,
+        address: &dyn Address,
+    ) -> Result<Self> {
+        let policy = Policy::from_flag(options.files.faithful, &workbench.log);
+        let target = Target::choose(workbench, options)?;
+        let staging = Staging::begin(&workbench.home, &target.place)?;
+        let landing = target.landing(workbench, options, address)?;
+        Ok(Self {
+            workbench,
+            options,
+            policy,
+            target,
+            landing,
+            staging,
+        })
+    }
+
+    fn open_source(&self, address: &dyn Address) -> Result<Source> {
+        let Self {
+            workbench, options, ..
+        } = *self;
+        let increment = Increment::begin(workbench, options, address)?;
+        let quoted = |table| address.dialect().table(options.login.schema(), table);
+        let table = options.rows.table.as_deref().map(quoted);
+        let count = options.files.num_mappers.min(limits::CONNECTIONS);
+        let mut connections = address.open_readers(count, table.as_deref(), &workbench.log)?;
+        let db = &mut *connections[0];
+        let mut selection = Selection::new(options, db)?;
+        let window = match increment {
+            Some(increment) => Some(increment.narrow(&mut selection, db)?),
+            None => None,
+        };
+        Ok(Source {
+            connections,
+            selection,
+            window,
+        })
+    }
+
+    /// Splits the rows, writes one part file for each split, and notes in `imported` what each
+    /// mapper did.
+    fn write_parts(&self, source: &mut Source, imported: &mut Imported) -> Result<Written> {
+        let Self {
+            workbench,
+            options,
+            policy,
+            ..
+        } = *self;
+        let Source {
+            connections,
+            selection,
+            ..
+        } = source;
+        let log = &workbench.log;
+        let mapping = Mapping::new(options, &selection.columns, log)?;
+        let write_options = write_options(workbench, options, &mapping.written, policy)?;
+        let mut output = Output::new(
+            self.staging.output(),
+            mapping.written.clone(),
+            write_options,
+        )?;
+        output.lob_limit = options.files.inline_lob_limit;
+        let hive_table = match &self.target.hive {
+            Some(hive) => Some(hive.define(workbench, output.layout(), output.options.format)?),
+            None => None,
+        };
+        let first_part = match self.landing {
+            Landing::Add => self.target.next_part()?,
+            Landing::Replace | Landing::Merge => 0,
+        };
+
+        let db = &mut *connections[0];
+        if direct::applies(options, db.dialect(), &output, log) {
+            let copied = direct::copy(db, selection, options, &mut output, first_part);
+            imported.mappers = vec![copied.context(UNCHANGED)?];
+        } else {
+            let plan = selection.plan(options, db, policy, log)?;
+            let work = mappers::Work {
+                selection,
+                mapping: &mapping,
+                output: &output,
+                first_part,
+            };
+            imported.mappers = work
+                .run(connections, &plan.splits, log)
+                .context(UNCHANGED)?;
+            imported.bounding_query = plan.shown_bounding_query;
+            if self.writes_success_file() {
+                output.mark_success()?;
+            }
+        }
+        if options.files.validate {
+            validate::check(workbench, &mut *connections[0], selection, &output, policy)?;
+        }
+        Ok(Written { output, hive_table })
+    }
+
+    /// MapReduce writes an empty `_SUCCESS`. When Sqoop moves the part files to another folder, it
+    /// does not move that.
+    fn writes_success_file(&self) -> bool {
+        let appends = self.options.folder.append
+            || self.options.increment.mode == Some(IncrementalMode::Append);
+        !appends && self.target.hive.is_none()
+    }
+
+    /// Puts the files in place, together with what the metastore must remember about them.
+    fn publish(self, written: &Written, imported: &Imported, job: Option<&SavedJob>) -> Result<()> {
+        let Self {
+            workbench,
+            options,
+            target,
+            landing,
+            staging,
+            ..
+        } = self;
+        let Written { output, hive_table } = written;
+        if let (Landing::Merge, Some(key)) = (landing, &options.increment.merge_key) {
+            let text = &options.text;
+            merge::into_staging(workbench, text, &target.place, &staging, output, key)?;
+        }
+        let mut changes = output.record_layout(&target.place)?;
+        if let Some(table) = hive_table {
+            changes.push(table.record()?);
+        }
+        if let (Some(job), Some(last_value)) = (job, &imported.last_value) {
+            changes.push(job.advanced_to(last_value)?);
+        }
+        let bytes = disk::total_size(&disk::files(&staging.output(), |_| true)?)?;
+        match landing {
+            Landing::Add => staging.append(changes)?,
+            Landing::Replace | Landing::Merge => staging.replace(changes)?,
+        }
+
+        let log = &workbench.log;
+        list_mappers(&imported.mappers, options.files.verbose, log);
+        let size = words::count(bytes, "byte");
+        log.info(format_args!("Wrote {size} to {}", target.place));
+        log.info(format_args!("Retrieved {} records.", imported.rows()));
+        Ok(())
+    }
 }
 
 fn write_options(

@@ -31,8 +31,9 @@ pub struct Selection {
 
 /// How the rows are shared among the mappers.
 pub struct Plan {
-    /// As Sqoop would word it. One mapper needs none.
-    pub bounding_query: Option<String>,
+    /// The query for the lowest and the highest value, as Sqoop would word it. The splitter asks
+    /// for each by itself. One mapper needs none.
+    pub shown_bounding_query: Option<String>,
     pub splits: Vec<Split>,
 }
 
@@ -92,7 +93,7 @@ impl Selection {
     }
 
     /// What follows FROM, always with a WHERE clause.
-    pub fn rows(&self) -> String {
+    pub fn source_and_filters(&self) -> String {
         format!(
             "{} WHERE {}",
             self.source,
@@ -115,7 +116,7 @@ impl Selection {
             _ => format!(
                 "SELECT {} FROM {} AND {condition}",
                 self.dialect.quote_all(&self.columns),
-                self.rows()
+                self.source_and_filters()
             ),
         }
     }
@@ -129,12 +130,12 @@ impl Selection {
     ) -> Result<Plan> {
         let Some(column) = self.split_column(options, db, log)? else {
             return Ok(Plan {
-                bounding_query: None,
+                shown_bounding_query: None,
                 splits: vec![Split::everything()],
             });
         };
         let expression = self.dialect.quote(&column.name);
-        let rows = self.rows();
+        let rows = self.source_and_filters();
         let bounding_query = options.rows.boundary_query.clone().unwrap_or_else(|| {
             format!(
                 "SELECT MIN({expression}), MAX({expression}) FROM {}",
@@ -153,9 +154,11 @@ impl Selection {
             allows_text: options.files.allows_text_split,
             policy,
         };
+        let splits = splitter.plan(db)?;
+        log.info(format_args!("Bounding query: {bounding_query}"));
         Ok(Plan {
-            bounding_query: Some(bounding_query),
-            splits: splitter.plan(db)?,
+            shown_bounding_query: Some(bounding_query),
+            splits,
         })
     }
 

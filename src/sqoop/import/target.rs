@@ -15,8 +15,11 @@ pub struct Target {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Landing {
+    /// The new folder is the whole target. Any folder that was there is removed.
     Replace,
+    /// The new files join the ones that are there.
     Add,
+    /// The new rows are merged with the old ones by key, and the result replaces the folder.
     Merge,
 }
 

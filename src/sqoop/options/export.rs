@@ -77,5 +77,5 @@ fn rows(typed: &str) -> Result<usize, &'static str> {
         .parse()
         .ok()
         .filter(|rows| *rows > 0)
-        .ok_or("It takes a whole number from 1")
+        .ok_or("it takes a whole number from 1")
 }

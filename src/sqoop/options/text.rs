@@ -192,9 +192,9 @@ impl FromStr for Character {
                 byte: ascii as u8,
                 typed: typed.to_string(),
             }),
-            Some(_) => Err(r"That is not an ASCII character. Choose one such as '|' or '\001'"),
+            Some(_) => Err(r"that is not an ASCII character. Choose one such as '|' or '\001'"),
             None => Err(
-                "That is not one character. Write it as itself, as \\t or \\n, in octal (\\001) \
+                "that is not one character. Write it as itself, as \\t or \\n, in octal (\\001) \
                  or in hex (\\0x7c)",
             ),
         }

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use crate::base::limits;
 
 pub fn whole_number(typed: &str) -> Result<u64, &'static str> {
-    typed.trim().parse().map_err(|_| "It takes a whole number")
+    typed.trim().parse().map_err(|_| "it takes a whole number")
 }
 
 pub fn mappers(typed: &str) -> Result<usize, String> {
@@ -14,7 +14,7 @@ pub fn mappers(typed: &str) -> Result<usize, String> {
         .parse()
         .ok()
         .filter(|count| (1..=limits::SPLITS).contains(count));
-    count.ok_or_else(|| format!("It takes a whole number from 1 to {}", limits::SPLITS))
+    count.ok_or_else(|| format!("it takes a whole number from 1 to {}", limits::SPLITS))
 }
 
 /// One item of a list with commas.

@@ -4,9 +4,9 @@
 //! skewed column gives one mapper most of the rows.
 //!
 //! We cut where Sqoop cuts, and differ in that every row falls in exactly one split. NULLs get a
-//! split of their own; a floating-point column keeps its last range; and but for integers, the two
-//! outer ends are left open in the SQL, so that no rounding or collation can drop a row between the
-//! bounds and the data.
+//! split of their own; a floating-point column keeps its last range; and except for integers, the
+//! two outer ends are left open in the SQL, so that no rounding or collation can drop a row between
+//! the bounds and the data.
 
 mod cuts;
 
@@ -76,7 +76,7 @@ impl Splitter<'_> {
     pub fn plan(mut self, db: &mut dyn Connection) -> Result<Vec<Split>> {
         self.check()?;
         if self.column.jdbc == jdbc::OTHER {
-            self.expression = format!("CAST({} AS TEXT)", self.expression);
+            self.expression = self.dialect.as_text(&self.expression);
         }
         let c = &self.expression;
         let rows = self.rows;
@@ -96,12 +96,11 @@ impl Splitter<'_> {
             }
             (min, max) => self.by_rule(min, max)?,
         };
-        if self.policy.is_safe()
-            && self.boundary_query.is_none()
-            && !db
-                .strings(&format!("SELECT 1 FROM {rows} AND {c} IS NULL LIMIT 1"))?
-                .is_empty()
-        {
+        let any_null = self
+            .dialect
+            .first_row(&format!("SELECT 1 FROM {rows} AND {c} IS NULL"));
+        let takes_every_row = self.policy.is_safe() && self.boundary_query.is_none();
+        if takes_every_row && !db.strings(&any_null)?.is_empty() {
             splits.push(nulls);
         }
         Ok(splits)
@@ -177,7 +176,9 @@ impl Splitter<'_> {
         // index.
         let mut bound = |function: &str, order: &str| {
             let query = if kind == Kind::Bool {
-                format!("SELECT {c} FROM {rows} AND {c} IS NOT NULL ORDER BY 1 {order} LIMIT 1")
+                let sorted =
+                    format!("SELECT {c} FROM {rows} AND {c} IS NOT NULL ORDER BY 1 {order}");
+                self.dialect.first_row(&sorted)
             } else {
                 format!("SELECT {function}({c}) FROM {rows}")
             };
@@ -289,12 +290,13 @@ impl Splitter<'_> {
         let c = &self.expression;
         let split = |value: bool| {
             let literal = self.dialect.literal(Cell::Bool(value));
+            let no = self.dialect.literal(Cell::Bool(false));
             let condition = if min == max && self.boundary_query.is_none() {
                 format!("{c} IS NOT NULL")
             } else if value {
-                format!("{c} <> FALSE")
+                format!("{c} <> {no}")
             } else {
-                format!("{c} = FALSE")
+                format!("{c} = {no}")
             };
             Split::new(
                 format!("( {c} = {literal} ) AND ( {c} = {literal} )"),
@@ -334,12 +336,21 @@ impl Splitter<'_> {
             if is_closed && !may_be_unordered {
                 return Split::exactly(range);
             }
-            let first_bound = if may_be_unordered { 0 } else { index }.max(usize::from(!is_closed));
-            let lowers =
-                (first_bound..=index).map(|earlier| format!("( {c} >= {} )", cuts[earlier]));
-            let bounds: Vec<_> = lowers
-                .chain((is_closed || index < last).then_some(upper))
-                .collect();
+            // With open ends, the cuts 1, 5 and 9 give `c < 5` and `c >= 5`: neither 1 nor 9 is
+            // used.
+            let first_used_cut = if is_closed { 0 } else { 1 };
+            let first_needed_cut = if may_be_unordered { 0 } else { index };
+            let mut bounds = Vec::new();
+            for cut in cuts
+                .iter()
+                .take(index + 1)
+                .skip(first_needed_cut.max(first_used_cut))
+            {
+                bounds.push(format!("( {c} >= {cut} )"));
+            }
+            if is_closed || index < last {
+                bounds.push(upper);
+            }
             let condition = if bounds.is_empty() {
                 format!("{c} IS NOT NULL")
             } else {
