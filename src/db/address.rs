@@ -49,11 +49,8 @@ pub trait Address: Sync {
     ) -> Result<Vec<Box<dyn Connection>>> {
         // The first goes alone, so that a wrong password counts as one failed login.
         let mut readers = vec![self.connect()?];
-        readers.extend(parallel::run_pool(
-            &mut vec![(); connections - 1],
-            1..connections,
-            |(), _| self.connect(),
-        )?);
+        let others = connections - 1;
+        readers.extend(parallel::map_on(others, 0..others, |_| self.connect())?);
         self.share_snapshot(&mut readers, table, log)?;
         Ok(readers)
     }

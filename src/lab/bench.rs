@@ -189,7 +189,8 @@ impl Bench {
         outcome
     }
 
-    /// Notes one of the unit's figures. `labs/figures.toml` says what it should be.
+    /// Notes a measured number, under an id that no other lab uses. `labs/figures.toml` says what
+    /// it should be.
     pub fn figure(&mut self, id: &str, value: impl Serialize) {
         self.report.figures.push(Figure {
             id: id.into(),

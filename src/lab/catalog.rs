@@ -154,7 +154,7 @@ pub fn run_all(
     // Much of a lab's time is spent waiting for the disk to sync, so more workers than cores still
     // help.
     let workers = if is_timed { 1 } else { parallel::cores() + 2 };
-    parallel::run_pool(&mut vec![(); workers], labs, |(), lab| {
+    parallel::map_on(workers, labs, |lab| {
         lab.run(workbench, None, is_timed)
             .inspect(|_| progress.inc(1))
     })

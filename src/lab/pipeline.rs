@@ -1,4 +1,5 @@
-//! Lab 17: the ten-mark design, run from end to end, with the totals checked at every hop.
+//! Lab 17: a whole pipeline, from a database and two logs, through Avro and Parquet, and back to
+//! the database. The totals are checked at every stage, which the lab calls a hop.
 
 use anyhow::Result;
 use serde_json::json;

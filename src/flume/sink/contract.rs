@@ -16,8 +16,9 @@ pub trait Sink: Send {
     /// it is not, they arrive twice.
     fn write(&mut self, events: &[Event]) -> Result<()>;
 
-    /// Closes the files that are due, or at the end all of them. Called between transactions.
-    fn close_due_files(&mut self, _is_last: bool) -> Result<()> {
+    /// Closes the files that a roll rule says to close, or all of them if the agent is stopping. It
+    /// is called between transactions.
+    fn close_due_files(&mut self, _is_stopping: bool) -> Result<()> {
         Ok(())
     }
 

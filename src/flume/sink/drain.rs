@@ -40,9 +40,9 @@ impl Drain {
         Ok(true)
     }
 
-    pub fn close_due_files(&mut self, is_last: bool) -> Result<()> {
+    pub fn close_due_files(&mut self, is_stopping: bool) -> Result<()> {
         self.sink
-            .close_due_files(is_last)
+            .close_due_files(is_stopping)
             .with_context(|| format!("sink {}", self.name))
     }
 }

@@ -296,7 +296,7 @@ impl Sink for Rolling {
         })
     }
 
-    fn close_due_files(&mut self, is_last: bool) -> Result<()> {
+    fn close_due_files(&mut self, is_stopping: bool) -> Result<()> {
         let now_ms = self.workbench.clock.now_ms();
         let roll_ms = self.settings.roll_ms;
         let idle_ms = self.settings.idle_ms;
@@ -306,7 +306,7 @@ impl Sink for Rolling {
             } else if idle_ms > 0 && now_ms - file.written_ms >= idle_ms {
                 Some(Roll::Idle)
             } else {
-                is_last.then_some(Roll::Shutdown)
+                is_stopping.then_some(Roll::Shutdown)
             }
         });
         self.closing
@@ -327,7 +327,7 @@ impl Sink for Rolling {
                 None => self.counts.closed.push((roll, 1)),
             }
         }
-        if let Some(journal) = self.journal.take_if(|_| is_last) {
+        if let Some(journal) = self.journal.take_if(|_| is_stopping) {
             journal.end()?;
         }
         if let Some(journal) = &mut self.journal {

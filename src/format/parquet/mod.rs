@@ -13,6 +13,7 @@
 
 mod anatomy;
 mod footer;
+mod groups;
 mod options;
 mod pages;
 mod read;

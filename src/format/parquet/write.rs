@@ -6,13 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::datatypes::{DataType, Schema, SchemaRef, TimeUnit};
-use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding};
 use parquet::file::properties::{
     EnabledStatistics, WriterProperties, WriterPropertiesBuilder, WriterVersion,
 };
 use parquet::schema::types::ColumnPath;
 
+use super::groups::GroupWriter;
 use crate::base::limits;
 use crate::format::codec::Codec;
 use crate::format::writer::{WriteOptions, Writer};
@@ -26,9 +26,10 @@ pub struct ParquetWriter {
     /// The file and its settings, until the first batches have chosen the encodings.
     waiting: Option<(File, WriterPropertiesBuilder)>,
     held: Vec<RecordBatch>,
-    writer: Option<ArrowWriter<File>>,
+    writer: Option<GroupWriter>,
     schema: SchemaRef,
     chooses_encodings: bool,
+    threads: usize,
 }
 
 impl ParquetWriter {
@@ -83,10 +84,11 @@ impl ParquetWriter {
             writer: None,
             schema,
             chooses_encodings: !options.parquet.dictionary,
+            threads: 1 + options.spare_threads,
         })
     }
 
-    fn write_held(&mut self) -> Result<&mut ArrowWriter<File>> {
+    fn write_held(&mut self) -> Result<&mut GroupWriter> {
         if let Some((file, mut properties)) = self.waiting.take() {
             for (index, field) in self
                 .schema
@@ -107,7 +109,7 @@ impl ParquetWriter {
             }
             // The library panics on a type that it has no Parquet type for.
             let start =
-                || ArrowWriter::try_new(file, self.schema.clone(), Some(properties.build()));
+                || GroupWriter::new(file, self.schema.clone(), properties.build(), self.threads);
             let started = std::panic::catch_unwind(std::panic::AssertUnwindSafe(start));
             self.writer = Some(started.map_err(|_| {
                 refusal!(Unsupported, "Parquet cannot hold these columns. Use Avro")
@@ -119,9 +121,6 @@ impl ParquetWriter {
             .context("the Parquet file could not be started")?;
         for batch in self.held.drain(..) {
             writer.write(&batch)?;
-            if writer.in_progress_size() >= limits::ROW_GROUP_BYTES {
-                writer.flush()?;
-            }
         }
         Ok(writer)
     }
@@ -193,7 +192,6 @@ impl Writer for ParquetWriter {
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
-        self.write_held()?.finish()?;
-        Ok(())
+        self.write_held()?.finish()
     }
 }

@@ -105,12 +105,8 @@ impl Splitter {
             escape,
             ..
         } = self.dialect;
-        let escape = escape.unwrap_or(field);
-        let is_stop = |byte: &u8| *byte == field || *byte == line || *byte == escape;
-        bytes[at..]
-            .iter()
-            .position(is_stop)
-            .map_or(bytes.len(), |length| at + length)
+        let found = memchr::memchr3(field, line, escape.unwrap_or(field), &bytes[at..]);
+        found.map_or(bytes.len(), |length| at + length)
     }
 
     /// Refuses a record that does not have `width` fields.
