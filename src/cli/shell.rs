@@ -10,19 +10,7 @@ use anyhow::Result;
 use clap_complete::Shell as Kind;
 
 use crate::base::words;
-
-const SQOOP_TOOLS: [&str; 10] = [
-    "import",
-    "import-all-tables",
-    "export",
-    "job",
-    "merge",
-    "eval",
-    "list-tables",
-    "list-databases",
-    "create-hive-table",
-    "version",
-];
+use crate::sqoop::Tool;
 
 #[derive(clap::Args)]
 pub struct Shell {
@@ -35,7 +23,8 @@ pub fn run(args: Shell, out: &mut dyn Write) -> Result<()> {
     for name in ["sqoop", "flume-ng", "hdfs", "hadoop"] {
         writeln!(out, "{}", function(args.shell, name, &program, name))?;
     }
-    for tool in SQOOP_TOOLS {
+    for tool in Tool::all().filter(|tool| *tool != Tool::Help) {
+        let tool = tool.name();
         let definition = function(
             args.shell,
             &format!("sqoop-{tool}"),

@@ -268,25 +268,17 @@ fn column_bytes(bench: &Bench, file: &str) -> Result<u64> {
 }
 
 fn sizes_table(bench: &mut Bench, all: &[&Sizes]) {
-    let lines = all.iter().map(
-        |Sizes {
-             case,
-             csv,
-             avro,
-             parquet,
-             specimen,
-         }| {
-            row![
-                case.name,
-                csv,
-                avro,
-                specimen,
-                specimen.map(|bytes| times(*csv, bytes)),
-                parquet,
-                times(*csv, *parquet)
-            ]
-        },
-    );
+    let lines = all.iter().map(|sizes| {
+        row![
+            sizes.case.name,
+            sizes.csv,
+            sizes.avro,
+            sizes.specimen,
+            sizes.specimen.map(|bytes| times(sizes.csv, bytes)),
+            sizes.parquet,
+            times(sizes.csv, sizes.parquet)
+        ]
+    });
     bench.table(
         "compression",
         "Bytes as CSV, as Avro, and as Snappy Parquet from two writers; ratio is CSV / Parquet",
@@ -323,24 +315,16 @@ fn distinct_table(bench: &mut Bench, rows: &RecordBatch, cases: &[Case]) -> Resu
 }
 
 fn fair_table(bench: &mut Bench, all: &[&Sizes]) {
-    let lines = all.iter().map(
-        |Sizes {
-             case,
-             csv,
-             avro,
-             parquet,
-             ..
-         }| {
-            row![
-                case.name,
-                case.codec.map(Codec::name),
-                csv,
-                avro,
-                parquet,
-                times(*csv, *parquet)
-            ]
-        },
-    );
+    let lines = all.iter().map(|sizes| {
+        row![
+            sizes.case.name,
+            sizes.case.codec.map(Codec::name),
+            sizes.csv,
+            sizes.avro,
+            sizes.parquet,
+            times(sizes.csv, sizes.parquet)
+        ]
+    });
     bench.table(
         "compression-fair",
         "The fair fight: the same codec on every side",
@@ -392,20 +376,14 @@ fn measure_own_rows(bench: &mut Bench, rows: &RecordBatch) -> Result<()> {
     let listing = format!("-du {}", bench.dir);
     bench.show().hdfs(&listing)?;
 
-    let line = |Sizes {
-                    case,
-                    csv,
-                    avro,
-                    parquet,
-                    ..
-                }: &Sizes| {
+    let line = |sizes: &Sizes| {
         row![
-            case.name,
-            case.rows.num_rows(),
-            csv,
-            avro,
-            parquet,
-            times(*csv, *parquet)
+            sizes.case.name,
+            sizes.case.rows.num_rows(),
+            sizes.csv,
+            sizes.avro,
+            sizes.parquet,
+            times(sizes.csv, sizes.parquet)
         ]
     };
     bench.table(

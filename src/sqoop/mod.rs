@@ -7,7 +7,7 @@
 //! 2. the flags become the typed `options::Import`;
 //! 3. `import::selection` asks the database what the rows look like;
 //! 4. `split` cuts the range of one column into a condition for each mapper;
-//! 5. each mapper, a thread, scans its rows into a part file (`part`) in a staging folder;
+//! 5. each mapper scans its rows into a part file (`part`) in a staging folder;
 //! 6. the folder is published whole, together with a saved job's new last value.
 //!
 //! There is no MapReduce and no generated Java. docs/sqoop.md lists every difference in behaviour.
@@ -35,10 +35,10 @@ use crate::base::refusal::Refusal;
 use crate::home::Workbench;
 use args::Args;
 use job::SavedJob;
-use tool::Tool;
 
 pub use export::Exported;
 pub use import::{Imported, Mapper};
+pub use tool::Tool;
 
 /// What a command did, for the labs to measure.
 pub enum Outcome {
