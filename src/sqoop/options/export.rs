@@ -22,8 +22,8 @@ pub struct Export {
     /// Updates the rows of the table that match on these columns, and inserts no new rows.
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = item, help_heading = HOW)]
     pub update_key: Option<Vec<String>>,
-    /// With allowinsert, inserts each record that matches no row. With updateonly, the default, it
-    /// is left out.
+    /// With allowinsert, inserts each record that matches no row. With updateonly, the default,
+    /// such a record is left out.
     #[arg(long, value_name = "MODE", hide_possible_values = true, help_heading = HOW)]
     pub update_mode: Option<UpdateMode>,
     /// Loads the rows into this empty table first, and then moves them all into the real table.

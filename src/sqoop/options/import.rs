@@ -71,7 +71,8 @@ pub struct Rows {
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Where to write")]
 pub struct Folder {
-    /// Names the HDFS folder to write. The default is /user/student/TABLE.
+    /// Names the HDFS folder to write. The default is /user/student/TABLE. HDFS is Hadoop's file
+    /// system, and ingestlab keeps it in a folder on this computer.
     #[arg(long, value_name = "DIR", conflicts_with = "warehouse_dir")]
     pub target_dir: Option<String>,
     /// Adds new files to the folder if it already exists.
@@ -126,8 +127,8 @@ pub struct Files {
     /// Writes SequenceFiles, which are Hadoop's own binary files of keys and values.
     #[arg(long, group = "format", help_heading = FORM)]
     as_sequencefile: bool,
-    /// Compresses the files. The codec is gzip, unless --compression-codec names another. For
-    /// Parquet it is snappy, with this flag or without.
+    /// Compresses the files. The method, which is called a codec, is gzip for text files and
+    /// SequenceFiles, and deflate for Avro. Parquet uses snappy, with this flag or without.
     #[arg(long, short = 'z', help_heading = FORM)]
     compress: bool,
     /// Compresses the files with this codec. Give a short name, such as snappy, or a Hadoop class
